@@ -8,7 +8,7 @@ import pandas as pd
 from benchmarks.inputs import encoded, on_split, split, table
 from benchmarks.tables import peer_encoder
 from benchmarks.weka import cfs_columns, discretized, instances, weka_class
-from roughkit.kernels.threads import thread_count
+from roughkit.runtime.threads import thread_count
 
 
 def _scikit_learn(make, method, name, n_rows=None):

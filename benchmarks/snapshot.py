@@ -37,6 +37,8 @@ def command(out, *arguments):
 
 
 def sql_answers(query, frame):
+    # SQLite allows 2,000 columns, and a query needs only those that it names.
+    frame = frame[[name for name in frame if f'"{name}"' in query]].reset_index()
     with closing(sqlite3.connect(":memory:")) as connection:
         frame.to_sql("data", connection, index=False)
         answers = [pd.read_sql(query, connection), duckdb.query_df(frame, "data", query).df()]

@@ -10,7 +10,7 @@ from benchmarks.papers.protocol import fitted, percent
 from roughkit import RepresentativeClassifier
 
 TABLES = ("iris", "sonar", "zoo", "voting")
-AXES = "Training rows, % of the table", "Points ahead of vote"
+AXES = "Dataset rows, % of the table", "Points ahead of vote"
 SHARES = range(1, 11)
 DRAWS, PAPERS_DRAWS = 100, 10
 

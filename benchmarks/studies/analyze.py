@@ -6,8 +6,8 @@ with 10 test rows or more, under balanced weights.
 
 import numpy as np
 
-from roughkit.analysis.labelled import read_labelled
-from roughkit.analysis.methods import fit_pipeline, make_classifier, make_reducer
+from roughkit.analysis.pipeline import fit_pipeline, make_classifier, make_reducer
+from roughkit.analysis.prepare.labelled import read_labelled
 from roughkit.analysis.settings import Settings
 
 

@@ -7,11 +7,11 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that `roughkit --help` imports neither Numba nor scikit-learn.
 _HOMES = {
-    "Condition": "rules.rule",
+    "Condition": "model.rule",
     "CoveringRuleClassifier": "rules.covering",
     "DiscernibilityReducer": "reduction.discernibility",
     "EvidenceRuleClassifier": "rules.evidence",
-    "Explanation": "base.explanation",
+    "Explanation": "model.explanation",
     "FuzzyRoughClassifier": "neighbors.fuzzy",
     "GranuleRuleClassifier": "rules.granule",
     "InputError": "errors",
@@ -19,7 +19,7 @@ _HOMES = {
     "NeighborhoodReducer": "reduction.neighborhood",
     "RepresentativeClassifier": "neighbors.representative",
     "RoughkitWarning": "errors",
-    "Rule": "rules.rule",
+    "Rule": "model.rule",
     "ThreeWayClassifier": "decisions.three_way",
     "ThreeWayDiscretizer": "discretize.discretizer",
     "analyze": "analysis.analyze",
@@ -28,12 +28,12 @@ _HOMES = {
     "critical_radius": "granules.radius",
     "dependency": "granules.approximations",
     "inconsistency": "granules.radius",
-    "load": "io.models",
+    "load": "model.file",
     "rank_columns": "reduction.ranking",
     "read_table": "io.read",
     "reducts": "reduction.all_reducts",
-    "save": "io.models",
-    "to_sql": "io.sql",
+    "save": "model.file",
+    "to_sql": "export.sql",
 }
 __all__ = list(_HOMES)
 

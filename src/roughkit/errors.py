@@ -3,10 +3,13 @@
 import difflib
 import math
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextvars import ContextVar
 from numbers import Integral, Real
 from pathlib import Path
 from sys import _getframe
+
+from roughkit.text import listed
 
 
 class InputError(ValueError):
@@ -35,9 +38,8 @@ def unknown_name(what: str, name: object, known: Iterable[str]) -> InputError:
     nearest = difflib.get_close_matches(str(name).casefold(), by_folded, n=1, cutoff=0.5)
     if nearest:
         return InputError(f"There is no {what} {name!r}. Did you mean {by_folded[nearest[0]]!r}?")
-    shown = ", ".join(map(repr, list(by_folded.values())[:8]))
-    more = ", ..." if len(by_folded) > 8 else ""
-    return InputError(f"There is no {what} {name!r}. Choose from {shown}{more}.")
+    choices = listed(by_folded.values(), show=repr, last="or")
+    return InputError(f"There is no {what} {name!r}. Choose from {choices}.")
 
 
 def check_choice(name: str, value: object, choices: Sequence[str]) -> None:
@@ -68,3 +70,18 @@ def check_number(
     if high < math.inf:
         wanted += f" and {'<' if below else '<='} {high:g}"
     raise InputError(f"{name} must be {wanted}{', or None' if optional else ''}, not {value!r}.")
+
+
+def _as_keyword(name: str, value: object) -> str:
+    return f"{name}=" if value is None else f"{name}={value!r}"
+
+
+option_spelling: ContextVar[Callable[[str, object], str]] = ContextVar(
+    "option_spelling", default=_as_keyword
+)
+"""The command sets its own, so that advice names the option that its reader can give."""
+
+
+def option(name: str, value: object = None) -> str:
+    """Return an option for a message, with its value if that matters: `header=False`."""
+    return option_spelling.get()(name, value)

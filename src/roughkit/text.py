@@ -1,6 +1,9 @@
 """Users' names and values as text that cannot act on a terminal or be read as syntax."""
 
 import re
+from collections.abc import Callable, Collection
+from itertools import islice
+from typing import Any
 
 _SYNTAX = re.compile(r"^\s|\s$|^$|[,{}\"<>=]|\b(?:AND|THEN|IF)\b")
 
@@ -21,3 +24,20 @@ def quoted(value: object) -> str:
 def count(number: float, noun: str, plural: str | None = None) -> str:
     """Return "1 row" or "12,345 rows"."""
     return f"{number:,.10g} {noun if number == 1 else plural or noun + 's'}"
+
+
+def first_few(
+    items: Collection[Any], limit: int | None, show: Callable[[Any], str] = str, rest: str = "{}"
+) -> list[str]:
+    """Return at most `limit` items as text, and then "N more" for the others, put into `rest`."""
+    shown = [show(item) for item in islice(items, limit)]
+    n_hidden = len(items) - len(shown)
+    return [*shown, rest.format(f"{n_hidden:,} more")] if n_hidden else shown
+
+
+def listed(
+    items: Collection[Any], limit: int = 8, show: Callable[[Any], str] = quoted, last: str = "and"
+) -> str:
+    """Return "a, b and c", or the first few and a count of the rest, which is never 1."""
+    *others, final = first_few(items, limit + (len(items) == limit + 1), show) or [""]
+    return f"{', '.join(others)} {last} {final}" if others else final

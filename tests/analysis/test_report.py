@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import roughkit
-from roughkit.analysis.wording import percent, premise_parts
+from roughkit.report.wording import percent, premise_parts
 from tests.analysis.tables import loans, noise
 
 MARKUP = "<img src=x onerror=\"document.title='run'\"></td><script>document.title='run'</script>"

@@ -11,8 +11,8 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
 import roughkit
-from roughkit.analysis import comparison, splits
-from roughkit.analysis.scores import Predictions, evaluation
+from roughkit.analysis.validate import comparison, splits
+from roughkit.analysis.validate.scores import Predictions, evaluation
 from tests.analysis.tables import loans, noise
 
 pytestmark = pytest.mark.filterwarnings("ignore::roughkit.RoughkitWarning")

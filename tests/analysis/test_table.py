@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import roughkit
-from roughkit.analysis.labelled import read_labelled
-from roughkit.analysis.screening import giveaway_columns
+from roughkit.analysis.prepare.labelled import read_labelled
+from roughkit.analysis.prepare.screening import giveaway_columns
+from roughkit.analysis.prepare.target import MAX_CLASSES
 from roughkit.analysis.settings import Settings
-from roughkit.analysis.target import MAX_CLASSES
-from roughkit.analysis.twins import twin_groups
+from roughkit.analysis.validate.duplicates import twin_groups
 from tests.analysis.tables import loans, noise
 from tests.tables import mixed_table
 

@@ -66,7 +66,7 @@ def test_kernels_compile_where_no_cache_can_be_written(tmp_path):
     (tmp_path / "home").touch()
     script = tmp_path / "script.py"
     script.write_text(
-        "from roughkit.kernels.jit import kernel\n"
+        "from roughkit.runtime.jit import kernel\n"
         "@kernel\n"
         "def double(x):\n"
         "    return 2 * x\n"

@@ -8,7 +8,7 @@ import pytest
 
 import roughkit
 from roughkit.analysis.settings import CRITERIA, MODELS, REDUCERS
-from roughkit.io.models import load_file
+from roughkit.model.file import load_file
 from roughkit.reduction import neighborhood
 from tests.analysis.tables import loans
 

@@ -5,7 +5,7 @@ from sklearn.pipeline import make_pipeline
 import roughkit.dask as rd
 from benchmarks.cluster import PART_BYTES, PART_ROWS, WORKER_BYTES, killing, part
 from roughkit import EvidenceRuleClassifier, ThreeWayDiscretizer
-from roughkit.io.models import dumps
+from roughkit.model.file import dumps
 
 pytestmark = pytest.mark.filterwarnings("ignore::roughkit.RoughkitWarning")
 

@@ -12,9 +12,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.tables import folds, peer_encoder
 from roughkit import NeighborhoodReducer, RoughkitWarning
-from roughkit.base.estimator import encode_training
 from roughkit.reduction import soft
 from roughkit.reduction.probes import Probes, draw_probes
+from roughkit.table.dataset import learn_dataset
 from tests.naive.reducers import soft_loss
 from tests.strategies import samples
 
@@ -29,7 +29,7 @@ def noise(n_rows, n_columns, seed=0):
 
 @given(samples(max_rows=70), st.sampled_from([1, 3]))
 def test_the_loss_equals_its_plain_loop(sample, weight):
-    table, labels, classes, _ = encode_training(sample.frame, sample.labels)
+    table, labels, classes, _ = learn_dataset(sample.frame, sample.labels)
     probes = Probes(labels, np.array([weight, 1.0, 1.0])[: len(classes)])
     scaled, nominal = table.scaled(), table.schema.nominal
     neighborhoods = soft.SoftNeighborhoods(probes, scaled, nominal, 1)
@@ -149,7 +149,7 @@ def test_the_sample_is_reported_and_can_be_turned_off():
 )
 def test_a_sample_holds_the_rare_rows_and_weighs_like_the_table(class_weight, prior):
     y = np.repeat([0, 1, 2], [9000, 990, 10])
-    table, probes = draw_probes(encode_training(y[:, None], y), class_weight, 500, 0)
+    table, probes = draw_probes(learn_dataset(y[:, None], y), class_weight, 500, 0)
     assert table.values[0].tolist() == probes.labels.tolist()
     assert (len(probes.labels), np.sum(probes.labels == 2)) == (500, 10)
     assert probes.prior == pytest.approx(prior)

@@ -108,7 +108,7 @@ def test_neither_threads_nor_short_rounds_change_the_rules(monkeypatch):
 def test_a_long_run_is_announced_once(monkeypatch):
     monkeypatch.setattr(lem2, "STEP_SECONDS", 1e-12)
     monkeypatch.setattr(lem2, "LONG_RUN_SECONDS", 0)
-    monkeypatch.setattr("roughkit.progress.LONG_RUN_SECONDS", 0)
+    monkeypatch.setattr("roughkit.runtime.progress.LONG_RUN_SECONDS", 0)
     X = np.arange(20.0)[:, None]
     with pytest.warns(RoughkitWarning, match="Covering every row") as notices:
         CoveringRuleClassifier().fit(X, [0, 1] * 10)

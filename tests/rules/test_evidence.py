@@ -10,8 +10,8 @@ from sklearn.metrics import recall_score
 
 from benchmarks.tables import folds, made_up_table
 from roughkit import Condition, EvidenceRuleClassifier, InputError
-from roughkit.kernels import conditions as kernels
 from roughkit.rules.binning import bin_table
+from roughkit.rules.kernels import conditions as kernels
 from roughkit.table import learn_table
 from tests.naive.common import fires, holds
 from tests.strategies import samples

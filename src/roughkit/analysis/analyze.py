@@ -8,25 +8,22 @@ from msgspec.structs import asdict, replace
 from sklearn.base import clone
 
 from roughkit import __version__
-from roughkit.analysis import outputs, twins
 from roughkit.analysis.columns import kept_columns, runners_up, sampling_notes
-from roughkit.analysis.comparison import compare
-from roughkit.analysis.labelled import Labelled, is_path, read_labelled
-from roughkit.analysis.methods import (
+from roughkit.analysis.pipeline import (
     Fitted,
     fit_pipeline,
     make_classifier,
     make_reducer,
     remember_spellings,
 )
-from roughkit.analysis.repeat import as_command, as_python
+from roughkit.analysis.prepare.labelled import Labelled, is_path, read_labelled
+from roughkit.analysis.prepare.screening import giveaway_columns
 from roughkit.analysis.saved import About, SavedModel
-from roughkit.analysis.screening import giveaway_columns
 from roughkit.analysis.settings import Settings
-from roughkit.analysis.splits import Splits, make_splits
 from roughkit.analysis.summary import Summary
-from roughkit.analysis.text import as_json, summary_text
-from roughkit.analysis.validation import (
+from roughkit.analysis.validate import duplicates as twins
+from roughkit.analysis.validate.comparison import compare
+from roughkit.analysis.validate.held_out import (
     OutOfFold,
     cross_validate,
     read_test_rows,
@@ -34,13 +31,17 @@ from roughkit.analysis.validation import (
     score_test,
     without_notices,
 )
-from roughkit.analysis.wording import cautions, verdict
+from roughkit.analysis.validate.splits import Splits, make_splits
 from roughkit.arrays import Ints
 from roughkit.decisions.three_way import ThreeWayClassifier
 from roughkit.errors import check_number, warn
-from roughkit.io.models import holds_training_rows
 from roughkit.io.output import PathLike
-from roughkit.progress import task
+from roughkit.model.file import holds_training_rows
+from roughkit.report import folder as outputs
+from roughkit.report.reproduce import as_command, as_python
+from roughkit.report.text import as_json, summary_text
+from roughkit.report.wording import cautions, verdict
+from roughkit.runtime.progress import task
 
 
 @dataclass(frozen=True, repr=False)
@@ -63,7 +64,7 @@ class Analysis:
 
     def to_html(self) -> str:
         """Return the report: one page that needs no network and no script."""
-        from roughkit.analysis.report import report_html
+        from roughkit.report.html import report_html
 
         return report_html(self.summary)
 

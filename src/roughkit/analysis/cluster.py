@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from roughkit.analysis.labelled import Labelled, as_labelled
-from roughkit.analysis.methods import Fitted, remember_spellings
+from roughkit.analysis.pipeline import Fitted, remember_spellings
+from roughkit.analysis.prepare.labelled import Labelled, as_labelled
 from roughkit.analysis.saved import SavedModel
 from roughkit.analysis.settings import Settings, flag
-from roughkit.analysis.splits import Splits, make_splits
-from roughkit.analysis.twins import row_hashes
-from roughkit.analysis.validation import OutOfFold
+from roughkit.analysis.validate.duplicates import row_hashes
+from roughkit.analysis.validate.held_out import OutOfFold
+from roughkit.analysis.validate.splits import Splits, make_splits
 from roughkit.arrays import Array, Bools, Ints
 from roughkit.dask.client import connected, in_order
 from roughkit.dask.fitting import plan_for, sampling_note, search, weigh
@@ -28,7 +28,7 @@ from roughkit.io.info import Options
 from roughkit.io.output import PathLike
 from roughkit.io.raw import RawRows
 from roughkit.io.read import Batch, read_cells
-from roughkit.progress import task
+from roughkit.runtime.progress import task
 from roughkit.table import Schema, as_source, encode_table
 from roughkit.text import count
 

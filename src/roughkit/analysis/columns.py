@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from roughkit.analysis.labelled import Labelled
+from roughkit.analysis.prepare.labelled import Labelled
 from roughkit.analysis.summary import ColumnScore
 from roughkit.text import count
 

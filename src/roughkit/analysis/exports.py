@@ -1,10 +1,10 @@
 """A model file as SQL, text or Markdown."""
 
 from roughkit.errors import InputError, check_choice
-from roughkit.io.export import to_markdown, to_text
-from roughkit.io.models import load
+from roughkit.export.sql import to_sql
+from roughkit.export.text import to_markdown, to_text
 from roughkit.io.output import PathLike, replacing
-from roughkit.io.sql import to_sql
+from roughkit.model.file import load
 
 _WRITERS = {"sql": to_sql, "text": to_text, "markdown": to_markdown}
 

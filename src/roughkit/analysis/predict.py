@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from functools import partial
 from typing import Any
 
@@ -12,13 +13,13 @@ import polars as pl
 from roughkit.analysis.saved import SavedModel
 from roughkit.arrays import Ints
 from roughkit.errors import InputError, warn
-from roughkit.granules.patterns import equal_rows
 from roughkit.io.output import PathLike, refuse_overwrite
 from roughkit.io.read import Batch, read_batches
 from roughkit.io.write import write_batches
-from roughkit.progress import task
 from roughkit.rules.base import RuleClassifier, VotingRuleClassifier
+from roughkit.runtime.progress import task
 from roughkit.table import UNSEEN, Schema, encode_table
+from roughkit.table.groups import equal_rows
 from roughkit.text import count, quoted
 
 _EXPLAINED_AT_ONCE = 5_000
@@ -76,11 +77,11 @@ def predict_file(
 
 def _read_ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
     """Read the next batch on another thread while this one is answered and written."""
-    pool = ThreadPoolExecutor(1)
+    pool, read = ThreadPoolExecutor(1), partial(copy_context().run, lambda: next(batches, None))
     try:
-        coming = pool.submit(next, batches, None)
+        coming = pool.submit(read)
         while batch := coming.result():
-            coming = pool.submit(next, batches, None)
+            coming = pool.submit(read)
             yield batch
     finally:
         pool.shutdown(wait=False)  # the reader may be waiting on a pipe

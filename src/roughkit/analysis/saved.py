@@ -10,16 +10,16 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from roughkit.analysis.labelled import Labelled, is_path, select
-from roughkit.analysis.scores import Predictions, evaluation
+from roughkit.analysis.prepare.labelled import Labelled, is_path, select
 from roughkit.analysis.summary import Evaluation
+from roughkit.analysis.validate.scores import Predictions, evaluation
 from roughkit.arrays import Array, Bools, Floats, Ints
 from roughkit.errors import InputError, warn
+from roughkit.export.sql import deferral_of
 from roughkit.io.info import Reading, TableInfo
-from roughkit.io.models import dumps, load_file, save, steps_of
 from roughkit.io.output import PathLike
 from roughkit.io.read import read_as
-from roughkit.io.sql import deferral_of
+from roughkit.model.file import dumps, load_file, save, steps_of
 from roughkit.reduction.base import Reducer
 from roughkit.table import UNSEEN, Column, Schema, Source, Table, as_source, encode_table
 from roughkit.table.encode import column_positions

@@ -1,5 +1,6 @@
 """The choices of an analysis. Nothing heavy is imported here, since `--help` lists them."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -64,3 +65,9 @@ class Settings:
 def flag(option: str) -> str:
     """Return the command's name for a keyword option."""
     return "--" + option.replace("_", "-")
+
+
+def spelt_as_flag(name: str, value: object) -> str:
+    if isinstance(value, bool):
+        return flag(name) if value else {"day_first": "--month-first"}.get(name, flag(f"no_{name}"))
+    return flag(name) if value is None else f"{flag(name)} {shlex.quote(str(value))}"

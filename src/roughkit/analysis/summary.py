@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from roughkit.rules.rule import Rule
+from roughkit.model.rule import Rule
 
 Verdict = Literal["better", "better than chance", "no better"]
 

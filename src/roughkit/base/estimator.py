@@ -3,47 +3,21 @@
 from abc import ABCMeta, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import wraps
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from roughkit.arrays import Array, Floats, Ints
+from roughkit.arrays import Array, Floats
 from roughkit.table import (
     Schema,
     Source,
     Table,
     as_source,
-    encode_labels,
     encode_table,
-    learn_table,
 )
-from roughkit.table.labels import checked_sample_weight
-
-
-class Training(NamedTuple):
-    """Labelled rows, encoded. `labels` index `classes`; `weights` is None if none were given."""
-
-    table: Table
-    labels: Ints
-    classes: Array
-    weights: Floats | None = None
-
-
-def encode_training(
-    X: Any, y: Any, categorical_features: Any = None, sample_weight: Any = None
-) -> Training:
-    """Encode labelled rows. Those of weight zero go before anything is learnt from them."""
-    source, rows, weights = as_source(X), None, None
-    n_rows = source.n_rows
-    if sample_weight is not None:
-        weights = checked_sample_weight(sample_weight, n_rows)
-        if not weights.all():
-            rows = np.flatnonzero(weights)
-            source, weights = as_source(source.take(rows)), weights[rows]
-    classes, labels = encode_labels(y, n_rows, rows)
-    return Training(learn_table(source, categorical_features), labels, classes, weights)
+from roughkit.table.dataset import Dataset, learn_dataset
 
 
 class WholeEstimator(BaseEstimator):
@@ -93,10 +67,10 @@ class TableEstimator(WholeEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return "schema_" in vars(self)
 
-    def _learn(self, X: Any, y: Any, sample_weight: Any = None) -> Training:
+    def _learn(self, X: Any, y: Any, sample_weight: Any = None) -> Dataset:
         """Encode the training rows, and record their schema, classes and column names."""
         source = as_source(X)
-        training = encode_training(source, y, self.categorical_features, sample_weight)
+        training = learn_dataset(source, y, self.categorical_features, sample_weight)
         self._record(training.table.schema, training.classes, source)
         return training
 

@@ -61,7 +61,7 @@ def _print_version(is_asked: bool) -> None:
 
 
 def _show(result: Any, json: bool) -> None:
-    from roughkit.analysis.text import as_json
+    from roughkit.report.text import as_json
 
     print(as_json(result) if json else result)
 
@@ -110,7 +110,7 @@ def analyze(
     **reading: Any,
 ) -> None:
     """Find the columns and rules, and score them honestly."""
-    from roughkit.analysis.outputs import check_folder
+    from roughkit.report.folder import check_folder
 
     if out is not None:
         check_folder(out, [table, test])
@@ -168,7 +168,7 @@ def evaluate(
 ) -> None:
     """Score a saved model on new labelled rows."""
     from roughkit.analysis.saved import evaluate
-    from roughkit.analysis.text import as_json, evaluation_text
+    from roughkit.report.text import as_json, evaluation_text
 
     scores = working(evaluate, model, table, target, **reading)
     print(as_json(scores) if json else evaluation_text(scores))
@@ -194,7 +194,7 @@ def reduce(
     **reading: Any,
 ) -> None:
     """Print the columns that matter."""
-    from roughkit.analysis.parts import reduce_table
+    from roughkit.analysis.single_steps import reduce_table
 
     searches = [name for name, is_on in {"all": every, "core": core, "rank": rank}.items() if is_on]
     search = given(radius=radius, missing=holes, limit=limit)
@@ -224,7 +224,7 @@ def rules(
     **reading: Any,
 ) -> None:
     """Print rules learnt from all columns, without scores."""
-    from roughkit.analysis.parts import learn_rules
+    from roughkit.analysis.single_steps import learn_rules
 
     _refuse_overwrite(out, table)
     options = given(
@@ -257,7 +257,7 @@ def discretize(
     **reading: Any,
 ) -> None:
     """Cut numbers into intervals by class, batch by batch."""
-    from roughkit.analysis.intervals import discretize_file
+    from roughkit.analysis.discretize import discretize_file
 
     out = out or update
     _refuse_overwrite(out, table)

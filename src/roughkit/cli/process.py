@@ -11,9 +11,10 @@ from typing import NoReturn
 
 import typer
 
+from roughkit.analysis.settings import spelt_as_flag
 from roughkit.cli.commands import app
 from roughkit.cli.terminal import notice, notices_at_the_end
-from roughkit.errors import InputError
+from roughkit.errors import InputError, option_spelling
 
 MISTAKE, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 
@@ -35,6 +36,7 @@ def main() -> NoReturn:
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command in this process, and return its exit status."""
+    spelling = option_spelling.set(spelt_as_flag)
     try:
         with notices_at_the_end():
             _invoke(list(arguments) or ["--help"])
@@ -47,6 +49,8 @@ def run(arguments: Sequence[str]) -> int:
     except (InputError, typer.TyperException, OSError, MemoryError) as error:
         notice(f"Error: {_described(error)}")
         return MISTAKE
+    finally:
+        option_spelling.reset(spelling)
     return 0
 
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from roughkit.errors import LongRunWarning, RoughkitWarning
-from roughkit.progress import Advance, listening
+from roughkit.runtime.progress import Advance, listening
 from roughkit.text import printable
 
 Result = TypeVar("Result")

@@ -15,10 +15,10 @@ from roughkit.dask.sampling import SAMPLE_ROWS, Plan, Sample
 from roughkit.decisions.three_way import ThreeWayClassifier
 from roughkit.discretize.discretizer import ThreeWayDiscretizer
 from roughkit.errors import check_number
-from roughkit.io.models import steps_of
+from roughkit.model.file import steps_of
+from roughkit.model.matching import Matcher, rules_from_totals
 from roughkit.rules.base import RuleClassifier, VotingRuleClassifier
 from roughkit.rules.evidence import FEWEST_SAMPLED, EvidenceRuleClassifier
-from roughkit.rules.matching import Matcher, rules_from_totals
 from roughkit.rules.reweighing import count_firings, merge_firings
 from roughkit.table import as_source, encode_table
 from roughkit.text import count

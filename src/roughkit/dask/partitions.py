@@ -9,7 +9,7 @@ import dask
 import numpy as np
 
 from roughkit.arrays import Array, Bools, Ints
-from roughkit.progress import task
+from roughkit.runtime.progress import task
 from roughkit.table import as_source
 
 

@@ -12,13 +12,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from roughkit.arrays import Array, Bools, Floats, Ints
 from roughkit.base.estimator import WholeEstimator
-from roughkit.base.explanation import Explanation
-from roughkit.decisions.folds import stratified_folds
 from roughkit.decisions.thresholds import lowest_threshold
 from roughkit.errors import InputError, check_number, warn
-from roughkit.kernels.threads import run_each
+from roughkit.model.explanation import Explanation
 from roughkit.rules.evidence import EvidenceRuleClassifier
+from roughkit.runtime.threads import run_each
 from roughkit.table import as_source, encode_labels
+from roughkit.table.folds import stratified_folds
 
 DEFAULT_MAX_ERROR = 0.05
 

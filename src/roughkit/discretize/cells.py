@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import astuple, replace
 
 from roughkit.arrays import Array, Bools, Floats, Ints
-from roughkit.kernels import histograms
+from roughkit.discretize.kernels import histograms
 
 
 def offsets_of(sizes: Array | Sequence[int]) -> Ints:

@@ -9,7 +9,7 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from roughkit.arrays import Array, Bools, Floats
-from roughkit.base.estimator import TableEstimator, encode_training
+from roughkit.base.estimator import TableEstimator
 from roughkit.discretize import growth
 from roughkit.discretize.cells import offsets_of
 from roughkit.discretize.edges import Edges, bin_labels
@@ -17,8 +17,9 @@ from roughkit.discretize.plot import plot_cores
 from roughkit.discretize.sketch import DEFAULT_WIDTHS, METHODS, Settings, Sketch, fuse, sketch_batch
 from roughkit.discretize.summary import ColumnTable, column_table
 from roughkit.errors import InputError, check_choice, check_number
-from roughkit.kernels.threads import thread_count
+from roughkit.runtime.threads import thread_count
 from roughkit.table import Schema, Source, as_source, encode_table
+from roughkit.table.dataset import learn_dataset
 from roughkit.table.encode import column_positions
 
 BLANKS = ("midpoint", "weighted")
@@ -105,7 +106,7 @@ class ThreeWayDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator
     def fit(self, X: Any, y: Any) -> Self:
         """Learn the bins from these rows alone."""
         settings, source = self._settings(), as_source(X)
-        table, labels, classes, _ = encode_training(source, y, self.categorical_features)
+        table, labels, classes, _ = learn_dataset(source, y, self.categorical_features)
         sketch = sketch_batch(table, labels, len(classes), settings)
         schema, has_values = table.schema, growth.columns_with_values(table)
         self._adopt(sketch, growth.without_categories(schema), classes, has_values, table.n_rows)
@@ -117,7 +118,7 @@ class ThreeWayDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator
         if not self.__sklearn_is_fitted__():
             return self.fit(X, y)
         settings, source = self._settings(), self._checked(X)
-        table, labels, batch_classes, _ = encode_training(source, y, self.categorical_features)
+        table, labels, batch_classes, _ = learn_dataset(source, y, self.categorical_features)
         table = growth.conformed(table, source, self.schema_, self.has_values_)
         has_values = growth.columns_with_values(table)
         schema = growth.united_schema(self.schema_, self.has_values_, table.schema, has_values)

@@ -7,8 +7,8 @@ import numpy as np
 
 from roughkit.arrays import Array, Floats
 from roughkit.discretize.cells import Cells, check_stretches, offsets_of
-from roughkit.kernels import histograms
-from roughkit.kernels.threads import run_blocks
+from roughkit.discretize.kernels import histograms
+from roughkit.runtime.threads import run_blocks
 from roughkit.table import Column, Schema
 from roughkit.table.units import format_value, from_number, tidy_threshold
 

@@ -10,10 +10,10 @@ import numpy as np
 from roughkit.arrays import Array, Bools, Floats, Ints
 from roughkit.discretize.cells import Cells, offsets_of
 from roughkit.discretize.growth import columns_with_values
+from roughkit.discretize.kernels import cuts, histograms
 from roughkit.discretize.merging import fused_cores
 from roughkit.discretize.smdns import smdns_cuts
-from roughkit.kernels import cuts, histograms
-from roughkit.kernels.threads import run_blocks
+from roughkit.runtime.threads import run_blocks
 from roughkit.table import Table
 
 METHODS = ("adaptive", "smdns", "mdlp", "cacc")

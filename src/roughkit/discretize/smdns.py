@@ -4,8 +4,8 @@ import numpy as np
 
 from roughkit.arrays import Floats, Ints
 from roughkit.discretize.cells import offsets_of
-from roughkit.kernels import cuts
-from roughkit.progress import task
+from roughkit.discretize.kernels import cuts
+from roughkit.runtime.progress import task
 from roughkit.table import Table
 
 

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from roughkit.arrays import Array, Bools, Floats, Ints
-from roughkit.base.estimator import encode_training
 from roughkit.errors import InputError, check_choice, check_number, warn
 from roughkit.granules.conflicts import Groups, announce_granules, positive_region
 from roughkit.granules.tolerance import Tolerance
+from roughkit.table.dataset import learn_dataset
 from roughkit.table.encode import column_positions
 from roughkit.text import count
 
@@ -72,7 +72,7 @@ def read_universe(
     """Check and encode the arguments that the classical operations share."""
     check_number("radius", radius)
     check_choice("missing", missing, ["any", "value"])
-    table, labels, classes, _ = encode_training(X, y, categorical_features)
+    table, labels, classes, _ = learn_dataset(X, y, categorical_features)
     # Judged on all columns, so that every subset is measured on the same rows.
     is_kept = ~np.asarray(np.isnan(table.values).all(axis=0))
     if not is_kept.any():

@@ -12,10 +12,10 @@ from functools import cached_property
 import numpy as np
 
 from roughkit.arrays import Bits, Bools, Floats, Ints
+from roughkit.granules.kernels import partitions
+from roughkit.granules.kernels import tolerance as bitsets
 from roughkit.granules.tolerance import RankIndex, Tolerance
-from roughkit.kernels import partitions
-from roughkit.kernels import tolerance as bitsets
-from roughkit.kernels.threads import run_blocks
+from roughkit.runtime.threads import run_blocks
 
 NO_COLUMNS = np.empty(0, dtype=np.int64)
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from roughkit.arrays import Bools, Ints
+from roughkit.granules.kernels.tolerance import claim_rows, value_reducts
 from roughkit.granules.tolerance import RankIndex, Tolerance, distinct_rows
-from roughkit.kernels.tolerance import claim_rows, value_reducts
 
 
 def covering_granules(tolerance: Tolerance) -> tuple[Ints, Bools, Ints]:

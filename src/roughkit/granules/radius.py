@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from roughkit.arrays import Floats, Ints
-from roughkit.base.estimator import encode_training
 from roughkit.errors import check_number
 from roughkit.granules.conflicts import Groups, announce_granules, positive_region
+from roughkit.granules.kernels.tolerance import least_distance
 from roughkit.granules.tolerance import RankIndex, Tolerance, distinct_rows
-from roughkit.kernels.tolerance import least_distance
 from roughkit.table import Table
+from roughkit.table.dataset import learn_dataset
 
 _SCOUTS = 16
 
@@ -30,7 +30,7 @@ def inconsistency(
     never falls as the radius grows. Unlike `dependency`, it counts rows with no known value.
     """
     check_number("radius", radius)
-    table, labels, *_ = encode_training(X, y, categorical_features)
+    table, labels, *_ = learn_dataset(X, y, categorical_features)
     tolerance = Tolerance(table, labels, radius, n_jobs)
     announce_granules(tolerance)
     conflicts = Groups.of(tolerance).narrowed(np.arange(table.n_columns))
@@ -51,7 +51,7 @@ def critical_radius(
     Meng, Shen, Gan and Qin, "A data classification method using an adaptive granulation model",
     which finds δ₀ by bisection. Here it is exact.
     """
-    table, labels, *_ = encode_training(X, y, categorical_features)
+    table, labels, *_ = learn_dataset(X, y, categorical_features)
     return find_critical_radius(table, labels, n_jobs)
 
 

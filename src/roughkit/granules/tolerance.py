@@ -7,12 +7,12 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from roughkit.arrays import Bits, Bools, Floats, Ints
-from roughkit.granules.patterns import equal_rows
-from roughkit.kernels.partitions import whole_codes
-from roughkit.kernels.threads import run_blocks, thread_count
-from roughkit.kernels.tolerance import Windows, fill_windows
-from roughkit.progress import announce_cost
+from roughkit.granules.kernels.partitions import whole_codes
+from roughkit.granules.kernels.tolerance import Windows, fill_windows
+from roughkit.runtime.progress import announce_cost
+from roughkit.runtime.threads import run_blocks, thread_count
 from roughkit.table import Table
+from roughkit.table.groups import equal_rows
 
 Result = TypeVar("Result")
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from roughkit.arrays import Floats, Ints
 from roughkit.base.estimator import TableClassifier
-from roughkit.kernels.threads import run_blocks, thread_count
 from roughkit.neighbors.points import Points
 from roughkit.neighbors.space import LearnedSpace, RangeSpace
-from roughkit.progress import LONG_RUN_SECONDS, announce_cost
+from roughkit.runtime.progress import LONG_RUN_SECONDS, announce_cost
+from roughkit.runtime.threads import run_blocks, thread_count
 from roughkit.table import Table
 
 Result = TypeVar("Result")

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from roughkit.arrays import Ints
-from roughkit.kernels import agreement
-from roughkit.kernels.rounds import STEP_SECONDS, run_rounds
-from roughkit.kernels.threads import run_blocks
-from roughkit.progress import announce_cost, task
+from roughkit.neighbors.kernels import agreement
+from roughkit.runtime.progress import announce_cost, task
+from roughkit.runtime.rounds import STEP_SECONDS, run_rounds
+from roughkit.runtime.threads import run_blocks
 
 
 class Elected(NamedTuple):

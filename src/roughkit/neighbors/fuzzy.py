@@ -5,15 +5,15 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from roughkit.arrays import Floats, Ints
-from roughkit.base.explanation import Explanation, Reason
 from roughkit.errors import check_number
-from roughkit.granules.evidence import vote_shares
-from roughkit.kernels.threads import thread_count
+from roughkit.model.explanation import Explanation, Reason
+from roughkit.model.probabilities import vote_shares
 from roughkit.neighbors.base import NeighborClassifier
 from roughkit.neighbors.index import Index
 from roughkit.neighbors.points import class_rows
 from roughkit.neighbors.space import range_space
 from roughkit.neighbors.voting import with_ties
+from roughkit.runtime.threads import thread_count
 
 _EXPLAINED = "A score starts at 0.5. Rows of the class raise it, and the nearest others lower it."
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from roughkit.arrays import Floats, Ints
-from roughkit.kernels import distances
-from roughkit.kernels.lanes import LANES, aligned
-from roughkit.kernels.threads import run_blocks
-from roughkit.kernels.tiling import enclose, spatial_order
+from roughkit.neighbors.kernels import distances
+from roughkit.neighbors.kernels.tiling import enclose, spatial_order
 from roughkit.neighbors.points import Points
 from roughkit.neighbors.tiles import POWERS, as_distances, tiles_in_order
+from roughkit.runtime.lanes import LANES, aligned
+from roughkit.runtime.threads import run_blocks
 
 _ROUNDING = 2.0**-22
 _LISTED_ROWS = 60_000

@@ -7,10 +7,9 @@ from typing import Any, Self
 import numpy as np
 
 from roughkit.arrays import Floats, Ints
-from roughkit.base.explanation import Explanation, Reason
 from roughkit.errors import check_choice, check_number
-from roughkit.granules.evidence import softmax, vote_shares
-from roughkit.kernels.threads import thread_count
+from roughkit.model.explanation import Explanation, Reason
+from roughkit.model.probabilities import softmax, vote_shares
 from roughkit.neighbors.base import NeighborClassifier
 from roughkit.neighbors.index import Index
 from roughkit.neighbors.points import Points
@@ -26,6 +25,7 @@ from roughkit.neighbors.voting import (
     with_ties,
 )
 from roughkit.neighbors.weights import SHORTLIST, choose_probes
+from roughkit.runtime.threads import thread_count
 
 
 class NeighborhoodClassifier(NeighborClassifier):

@@ -5,17 +5,18 @@ from typing import Any, Self
 import numpy as np
 
 from roughkit.arrays import Array, Bools, Floats, Ints
-from roughkit.base.estimator import TableClassifier, encode_training
-from roughkit.base.explanation import Explanation, Reason
+from roughkit.base.estimator import TableClassifier
 from roughkit.discretize.edges import Edges
 from roughkit.discretize.sketch import METHODS
 from roughkit.errors import check_choice
-from roughkit.granules.evidence import vote_shares
-from roughkit.kernels import agreement
-from roughkit.kernels.threads import run_blocks, thread_count
+from roughkit.model.explanation import Explanation, Reason
+from roughkit.model.probabilities import vote_shares
 from roughkit.neighbors.election import elect_representatives, seconds_per_pair
+from roughkit.neighbors.kernels import agreement
 from roughkit.neighbors.symbols import as_codes, bin_training, code_type
+from roughkit.runtime.threads import run_blocks, thread_count
 from roughkit.table import as_source
+from roughkit.table.dataset import learn_dataset
 from roughkit.text import count
 
 TIE_BREAKS = ("density", "size", "vote")
@@ -94,8 +95,8 @@ class RepresentativeClassifier(TableClassifier):
         check_choice("tie_break", self.tie_break, TIE_BREAKS)
         check_choice("binning", self.binning, ("auto", *METHODS))
         source, n_jobs = as_source(X), thread_count(self.n_jobs)
-        training = encode_training(source, y, self.categorical_features)
-        binned, labels = bin_training(training, self.binning, n_jobs), training.labels
+        training = learn_dataset(source, y, self.categorical_features)
+        binned, labels = bin_training(training, self.binning, n_jobs), training.target
         rows, thresholds, sizes = elect_representatives(binned.codes, binned.groups, labels, n_jobs)
         self._record(training.table.schema, training.classes, source)
         self.binning_, self.packed_edges_ = binned.method, binned.edges

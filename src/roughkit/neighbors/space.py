@@ -4,10 +4,10 @@ import msgspec
 import numpy as np
 
 from roughkit.arrays import Bools, Floats, Ints
-from roughkit.kernels.threads import run_each
 from roughkit.neighbors.directions import RARE, Directions, learn_directions
 from roughkit.neighbors.points import Points, as_points, range_points, range_scaled, sample_rows
 from roughkit.neighbors.weights import MAX_ROWS, fit_weights, learn_weights
+from roughkit.runtime.threads import run_each
 from roughkit.table import Table
 from roughkit.table.scaling import Scaling, learn_scaling
 

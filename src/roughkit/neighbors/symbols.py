@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from roughkit.arrays import Ints
-from roughkit.base.estimator import Training
 from roughkit.discretize.cells import offsets_of
 from roughkit.discretize.edges import Edges
 from roughkit.discretize.sketch import DEFAULT_WIDTHS, Settings, sketch_batch
-from roughkit.granules.patterns import equal_rows
 from roughkit.table import UNSEEN, Schema, Table
+from roughkit.table.dataset import Dataset
+from roughkit.table.groups import equal_rows
 
 _HOLE = UNSEEN - 1
 _MOST_CONTRADICTED = 1 / 3
@@ -26,7 +26,7 @@ class Binned(NamedTuple):
     n_contradicted: int
 
 
-def bin_training(training: Training, method: str, n_jobs: int) -> Binned:
+def bin_training(training: Dataset, method: str, n_jobs: int) -> Binned:
     """Bin by a discretizer's method, or by the one that suits the table if that is "auto"."""
     table, nominal = training.table, training.table.schema.nominal
     first = "adaptive" if method == "auto" else method
@@ -43,14 +43,14 @@ def bin_training(training: Training, method: str, n_jobs: int) -> Binned:
     return min(binned, _binned(training, "smdns", edges, n_jobs), key=lambda b: b.n_contradicted)
 
 
-def _edges(table: Table, training: Training, method: str, n_jobs: int) -> Edges:
+def _edges(table: Table, training: Dataset, method: str, n_jobs: int) -> Edges:
     settings = Settings(method, DEFAULT_WIDTHS[method], n_jobs=n_jobs)
-    cores = sketch_batch(table, training.labels, len(training.classes), settings).cores
+    cores = sketch_batch(table, training.target, len(training.classes), settings).cores
     return Edges.between(cores, table.schema)
 
 
-def _binned(training: Training, method: str, edges: Edges, n_jobs: int) -> Binned:
-    table, labels = training.table, training.labels
+def _binned(training: Dataset, method: str, edges: Edges, n_jobs: int) -> Binned:
+    table, labels = training.table, training.target
     codes = as_codes(table, edges, code_type(table.schema, edges), n_jobs)
     firsts, groups = equal_rows(codes)
     is_mixed = np.bincount(groups, labels != labels[firsts[groups]]) > 0

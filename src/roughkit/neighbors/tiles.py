@@ -3,10 +3,10 @@
 import numpy as np
 
 from roughkit.arrays import Floats, Ints
-from roughkit.kernels import distances
-from roughkit.kernels.lanes import LANES, aligned
-from roughkit.kernels.threads import run_each
+from roughkit.neighbors.kernels import distances
 from roughkit.neighbors.points import Points
+from roughkit.runtime.lanes import LANES, aligned
+from roughkit.runtime.threads import run_each
 
 POWERS = {
     "manhattan": distances.MANHATTAN,

@@ -7,9 +7,9 @@ import numpy as np
 from scipy.optimize import minimize
 
 from roughkit.arrays import Floats, Ints
-from roughkit.kernels.threads import run_each
 from roughkit.neighbors.points import Points, class_rows, sample_rows
 from roughkit.neighbors.tiles import mean_distance
+from roughkit.runtime.threads import run_each
 
 _STRONGEST_MASS = 0.95
 _LARGEST_EXPONENT = 600

@@ -4,12 +4,12 @@ import numpy as np
 from scipy.optimize import minimize
 
 from roughkit.arrays import Floats, Ints
-from roughkit.kernels.lanes import LANES, aligned
-from roughkit.kernels.soft_votes import soft_vote_loss
-from roughkit.kernels.threads import run_each
 from roughkit.neighbors.index import Index
+from roughkit.neighbors.kernels.soft_votes import soft_vote_loss
 from roughkit.neighbors.points import Points, class_rows, sample_rows
-from roughkit.progress import task
+from roughkit.runtime.lanes import LANES, aligned
+from roughkit.runtime.progress import task
+from roughkit.runtime.threads import run_each
 
 MAX_ROWS = 30_000
 """The weights are learnt on a sample of this many rows."""

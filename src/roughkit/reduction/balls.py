@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from roughkit.arrays import Bools, Floats, Ints
-from roughkit.kernels.balls import count_within, nearest_strangers
-from roughkit.kernels.lanes import LANES
-from roughkit.kernels.threads import run_blocks
 from roughkit.neighbors.points import Points
 from roughkit.neighbors.tiles import POWERS, as_tiles
 from roughkit.reduction.exact import MEASURES, TIE, ExactCriterion, blind_losses
+from roughkit.reduction.kernels.balls import count_within, nearest_strangers
 from roughkit.reduction.probes import Probes
+from roughkit.runtime.lanes import LANES
+from roughkit.runtime.threads import run_blocks
 
 SECONDS_A_PAIR = 5e-11
 

@@ -7,10 +7,11 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from roughkit.arrays import Bools, Floats, Ints
-from roughkit.base.estimator import TableEstimator, Training
+from roughkit.base.estimator import TableEstimator
 from roughkit.errors import warn
 from roughkit.reduction.search import Reduct
 from roughkit.table import Table
+from roughkit.table.dataset import Dataset
 
 
 class Reducer(SelectorMixin, TableEstimator):
@@ -84,7 +85,7 @@ def fisher_scores(values: Floats, labels: Ints) -> Floats:
         return np.where(between > 0, between / within, 0.0)
 
 
-def candidate_columns(training: Training, preselect: int | None = None) -> Ints:
+def candidate_columns(training: Dataset, preselect: int | None = None) -> Ints:
     """Return the columns that compete, ascending, and at least one.
 
     Identifiers discern everything and predict nothing, so they are skipped with a warning.
@@ -100,6 +101,6 @@ def candidate_columns(training: Training, preselect: int | None = None) -> Ints:
         competes[identifiers] = False
     numeric = np.flatnonzero(~table.schema.nominal)
     if preselect is not None and preselect < len(numeric):
-        scores = fisher_scores(table.scaled()[numeric], training.labels)
+        scores = fisher_scores(table.scaled()[numeric], training.target)
         competes[numeric[np.argsort(-scores, kind="stable")[preselect:]]] = False
     return np.flatnonzero(competes) if competes.any() else np.zeros(1, dtype=np.int64)

@@ -7,10 +7,10 @@ import numpy as np
 
 from roughkit.arrays import Bits, Bools
 from roughkit.granules.conflicts import Groups
+from roughkit.granules.kernels.tolerance import column_granules
 from roughkit.granules.tolerance import RankIndex
-from roughkit.kernels import hitting
-from roughkit.kernels.tolerance import column_granules
-from roughkit.progress import task
+from roughkit.reduction.kernels import hitting
+from roughkit.runtime.progress import task
 
 Deadline = Callable[[], bool]
 

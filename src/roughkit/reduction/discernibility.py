@@ -127,7 +127,7 @@ class DiscernibilityReducer(Reducer):
         check_number("max_features", self.max_features, 1, integer=True, optional=True)
         check_number("max_probes", self.max_probes, 2, integer=True, optional=True)
         training = self._learn(X, y)
-        table, labels = training.table, training.labels
+        table, labels = training.table, training.target
         candidates = candidate_columns(training, self.preselect)
         tolerance = Tolerance(table, labels, self.radius, self.n_jobs)
         if not tolerance.coding.crisp[candidates].all():

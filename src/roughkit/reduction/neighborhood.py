@@ -6,16 +6,16 @@ import numpy as np
 
 from roughkit.arrays import Ints
 from roughkit.errors import InputError, check_choice, check_number, warn
-from roughkit.kernels.threads import thread_count
 from roughkit.neighbors.points import Points, range_points
 from roughkit.neighbors.tiles import METRICS
-from roughkit.progress import announce_cost
 from roughkit.reduction import balls
 from roughkit.reduction.base import Reducer, candidate_columns
 from roughkit.reduction.evidence import evidence_reduct
 from roughkit.reduction.exact import ExactCriterion, exact_reduct
 from roughkit.reduction.partition import PartitionCriterion
 from roughkit.reduction.probes import Probes, draw_probes
+from roughkit.runtime.progress import announce_cost
+from roughkit.runtime.threads import thread_count
 from roughkit.table.encode import column_positions
 from roughkit.text import count
 
@@ -118,7 +118,7 @@ class NeighborhoodReducer(Reducer):
         training = self._learn(X, y)
         keep = self._forced_columns()
         candidates = candidate_columns(training, self.preselect)
-        limit = self._probe_limit(len(training.labels))
+        limit = self._probe_limit(len(training.target))
         table, probes = draw_probes(training, self.class_weight, limit, self.random_state)
         self.n_probes_ = len(probes.labels)
         if self.criterion == "evidence":
@@ -127,10 +127,10 @@ class NeighborhoodReducer(Reducer):
                 table, probes, candidates, keep, self.max_features, self.n_jobs
             )
         else:
-            if self.max_probes == "auto" and self.n_probes_ >= _EXACT_ROWS < len(training.labels):
+            if self.max_probes == "auto" and self.n_probes_ >= _EXACT_ROWS < len(training.target):
                 warn(
                     f"The reduct comes from a sample of {self.n_probes_:,} of the "
-                    f"{len(training.labels):,} rows. Set max_probes=None to use them all."
+                    f"{len(training.target):,} rows. Set max_probes=None to use them all."
                 )
             points = range_points(table)
             everything = np.union1d(candidates, keep).astype(np.int64)

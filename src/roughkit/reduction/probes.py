@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from roughkit.arrays import Floats, Ints
-from roughkit.base.estimator import Training
 from roughkit.table import Table
+from roughkit.table.dataset import Dataset
 from roughkit.table.labels import class_weights
 from roughkit.table.sampling import class_quotas, draw_rows
 
@@ -31,18 +31,18 @@ class Probes(NamedTuple):
 
 
 def draw_probes(
-    training: Training, class_weight: Any, limit: int | None, random_state: Any
+    training: Dataset, class_weight: Any, limit: int | None, random_state: Any
 ) -> tuple[Table, Probes]:
     """Return the rows of positive weight, or a sample of `limit` of them, sorted by class.
 
     The sample shares its places by the classes' weights, but gives a rare class enough rows to
     be each other's neighbours. The weights make up for both.
     """
-    counts = np.bincount(training.labels)
+    counts = np.bincount(training.target)
     weights = class_weights(class_weight, training.classes, counts)
     wanted = np.where(weights > 0, counts, 0)
     quotas = class_quotas(wanted, weights * counts, limit or wanted.sum(), _FEWEST_OF_A_CLASS)
-    rows, present = draw_rows(training.labels, quotas, random_state), np.flatnonzero(quotas)
+    rows, present = draw_rows(training.target, quotas, random_state), np.flatnonzero(quotas)
     weights = weights[present] * (counts[present] / quotas[present])
     labels = np.repeat(np.arange(len(present)), quotas[present])
     return training.table.take(rows), Probes(labels, weights / weights.max())

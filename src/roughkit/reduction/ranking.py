@@ -6,15 +6,15 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from roughkit.arrays import Bools, Floats, Ints
-from roughkit.base.estimator import encode_training
 from roughkit.errors import check_number
-from roughkit.kernels.threads import run_each, thread_count
-from roughkit.progress import listening
 from roughkit.reduction.base import candidate_columns
 from roughkit.reduction.partition import PartitionCriterion
 from roughkit.reduction.probes import Probes, draw_probes
 from roughkit.reduction.search import greedy_reduct
+from roughkit.runtime.progress import listening
+from roughkit.runtime.threads import run_each, thread_count
 from roughkit.table import Table
+from roughkit.table.dataset import learn_dataset
 
 _POOLED_ROWS, _ROWS_A_REDUCT = 50_000, 2000
 _FEWEST_BINS, _MOST_BINS = 2, 6
@@ -58,7 +58,7 @@ def rank_columns(
     check_number("n_reducts", n_reducts, 2, integer=True)
     check_number("epsilon", epsilon, 0, 1, below=True)
     threads = thread_count(n_jobs)
-    training = encode_training(X, y, categorical_features)
+    training = learn_dataset(X, y, categorical_features)
     candidates, random = candidate_columns(training), check_random_state(random_state)
     table, pool = draw_probes(training, class_weight, _POOLED_ROWS, random)
     places, n_rows = _places(table), len(pool.labels)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roughkit.arrays import Floats, Ints
-from roughkit.progress import task
+from roughkit.runtime.progress import task
 
 
 class Criterion(ABC):

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from roughkit.arrays import Bools, Floats, Ints
-from roughkit.kernels.fading import APART, N_WIDTHS, fading_votes
-from roughkit.kernels.lanes import LANES, aligned
-from roughkit.kernels.threads import run_blocks
+from roughkit.reduction.kernels.fading import APART, N_WIDTHS, fading_votes
 from roughkit.reduction.probes import Probes
+from roughkit.runtime.lanes import LANES, aligned
+from roughkit.runtime.threads import run_blocks
 
 _SMOOTHING = 0.3
 """The prior's vote, beside the nearest row's 1: a lone neighbour is not proof."""

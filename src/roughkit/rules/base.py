@@ -9,12 +9,12 @@ import numpy as np
 
 from roughkit.arrays import Array, Floats, Ints
 from roughkit.base.estimator import TableClassifier
-from roughkit.base.explanation import Explanation, Reason
-from roughkit.granules.evidence import vote_shares
-from roughkit.kernels.matching import tally
-from roughkit.kernels.threads import run_each
-from roughkit.rules.matching import Matcher
-from roughkit.rules.rule import Rule
+from roughkit.model.explanation import Explanation, Reason
+from roughkit.model.kernels.matching import tally
+from roughkit.model.matching import Matcher
+from roughkit.model.probabilities import vote_shares
+from roughkit.model.rule import Rule
+from roughkit.runtime.threads import run_each
 from roughkit.table import Source, encode_table
 from roughkit.table.encode import block_encoder
 from roughkit.text import count, quoted

@@ -7,10 +7,10 @@ import numpy as np
 from scipy.special import ndtri
 
 from roughkit.arrays import Bools, Floats, Ints
-from roughkit.kernels import conditions as tests
-from roughkit.kernels.bins import blur, cut_columns, row_hashes
-from roughkit.kernels.threads import run_blocks
-from roughkit.rules.rule import Condition, Op
+from roughkit.model.rule import Condition, Op
+from roughkit.rules.kernels import conditions as tests
+from roughkit.rules.kernels.bins import blur, cut_columns, row_hashes
+from roughkit.runtime.threads import run_blocks
 from roughkit.table import Schema, Table
 from roughkit.table.units import from_number, tidy_threshold
 

@@ -5,15 +5,15 @@ from typing import Any, Self
 import numpy as np
 
 from roughkit.arrays import Floats, Ints
-from roughkit.base.estimator import encode_training
-from roughkit.base.explanation import Reason
 from roughkit.errors import check_choice
-from roughkit.kernels.matching import tally
-from roughkit.kernels.threads import run_blocks
+from roughkit.model.explanation import Reason
+from roughkit.model.kernels.matching import tally
+from roughkit.model.matching import measured_rules
 from roughkit.rules.base import VotingRuleClassifier
 from roughkit.rules.lem2 import learn_covering
-from roughkit.rules.matching import measured_rules
+from roughkit.runtime.threads import run_blocks
 from roughkit.table import as_source
+from roughkit.table.dataset import learn_dataset
 
 APPROXIMATIONS = ("lower", "upper")
 
@@ -73,7 +73,7 @@ class CoveringRuleClassifier(VotingRuleClassifier):
         """Learn the rules."""
         check_choice("approximation", self.approximation, APPROXIMATIONS)
         source = as_source(X)
-        training = encode_training(source, y, self.categorical_features)
+        training = learn_dataset(source, y, self.categorical_features)
         found = learn_covering(training, self.approximation == "upper", self.n_jobs)
         labels, premises = [rule[0] for rule in found], [rule[1] for rule in found]
         # A rule without conditions counts as having one, or it would have no vote.
@@ -81,7 +81,7 @@ class CoveringRuleClassifier(VotingRuleClassifier):
         rules = measured_rules(premises, labels, weights, training)
         self._record(training.table.schema, training.classes, source)
         self.rules_ = sorted(rules, key=lambda rule: -rule.weight)
-        self.class_counts_ = np.bincount(training.labels)
+        self.class_counts_ = np.bincount(training.target)
         self.n_left_out_ = int(np.isnan(training.table.values).all(axis=0).sum())
         self._prepare()
         return self

@@ -7,16 +7,16 @@ from typing import Any, Self
 import numpy as np
 
 from roughkit.arrays import Array, Floats, Ints
-from roughkit.base.estimator import Training
-from roughkit.base.explanation import Reason
 from roughkit.errors import check_number
-from roughkit.granules.evidence import softmax
+from roughkit.model.explanation import Reason
+from roughkit.model.matching import measured_rules, rules_from_totals
+from roughkit.model.probabilities import softmax
+from roughkit.model.rule import Rule
 from roughkit.rules.base import RuleClassifier
 from roughkit.rules.induction import induce
-from roughkit.rules.matching import measured_rules, rules_from_totals
 from roughkit.rules.reweighing import Firings, count_firings, fitted_weights
-from roughkit.rules.rule import Rule
 from roughkit.rules.search import Budget
+from roughkit.table.dataset import Dataset
 from roughkit.table.labels import class_weights
 from roughkit.table.sampling import class_quotas, draw_rows
 from roughkit.text import quoted
@@ -93,7 +93,7 @@ class EvidenceRuleClassifier(RuleClassifier):
         quotas = class_quotas(counts, masses, self.max_samples, FEWEST_SAMPLED)
         rows = draw_rows(labels, quotas, self.random_state)
         kept = None if weights is None else weights[rows]
-        self._search(Training(table.take(rows), labels[rows], classes, kept), sizes)
+        self._search(Dataset(table.take(rows), labels[rows], classes, kept), sizes)
         tested = table.values[self._matcher.columns]
         self.reweigh(count_firings(self._matcher, tested, labels, len(classes), weights))
         return self
@@ -110,7 +110,7 @@ class EvidenceRuleClassifier(RuleClassifier):
         check_number("condition_cost", self.condition_cost, 0.01, 1000)
         check_number("max_samples", self.max_samples, 10, integer=True, optional=True)
 
-    def _search(self, sample: Training, sizes: Array) -> None:
+    def _search(self, sample: Dataset, sizes: Array) -> None:
         """Find rules on rows that stand for classes of the given sizes."""
         table, labels, classes, weights = sample
         # Weights that sum to 1, as boosting gives, still stand for all those rows.

@@ -6,16 +6,16 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from roughkit.arrays import Array, Bools, Floats, Ints
-from roughkit.base.explanation import Reason
 from roughkit.errors import check_number, warn
 from roughkit.granules.cover import covering_granules
 from roughkit.granules.radius import find_critical_radius
 from roughkit.granules.tolerance import SLACK, Tolerance
-from roughkit.kernels.nearest_rule import nearest_rules
-from roughkit.kernels.threads import run_blocks
+from roughkit.model.explanation import Reason
+from roughkit.model.kernels.nearest_rule import nearest_rules
+from roughkit.model.matching import Matcher, Premise, measured_rules
+from roughkit.model.rule import Condition
 from roughkit.rules.base import VotingRuleClassifier
-from roughkit.rules.matching import Matcher, Premise, measured_rules
-from roughkit.rules.rule import Condition
+from roughkit.runtime.threads import run_blocks
 from roughkit.table.units import format_value, from_number, tidy_threshold
 from roughkit.text import count, quoted
 
@@ -89,7 +89,7 @@ class GranuleRuleClassifier(VotingRuleClassifier):
         """Learn the rules from the labelled table."""
         check_number("radius", self.radius, optional=True)
         training = self._learn(X, y)
-        table, labels, radius = training.table, training.labels, self.radius
+        table, labels, radius = training.table, training.target, self.radius
         if radius is None:
             radius = min(2 * find_critical_radius(table, labels, self.n_jobs), 1.0)
         tolerance = Tolerance(table, labels, radius, self.n_jobs)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from roughkit.arrays import Floats, Ints
+from roughkit.model.rule import Condition
 from roughkit.rules.binning import BinnedRows, bin_table
 from roughkit.rules.proposals import Conditions, Proposer
-from roughkit.rules.rule import Condition
 from roughkit.rules.search import Budget, RuleSearch
 from roughkit.rules.signal import chance_gain, warranted_rules
 from roughkit.rules.weights import Evidence

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from roughkit.arrays import Bools, Ints
-from roughkit.base.estimator import Training
-from roughkit.granules.patterns import equal_rows
-from roughkit.kernels import lem2
-from roughkit.kernels.rounds import STEP_SECONDS, run_rounds
-from roughkit.kernels.threads import run_blocks, thread_count
-from roughkit.progress import LONG_RUN_SECONDS, announce_cost, task
-from roughkit.rules.rule import Condition
+from roughkit.model.rule import Condition
+from roughkit.rules.kernels import lem2
+from roughkit.runtime.progress import LONG_RUN_SECONDS, announce_cost, task
+from roughkit.runtime.rounds import STEP_SECONDS, run_rounds
+from roughkit.runtime.threads import run_blocks, thread_count
 from roughkit.table import Table
+from roughkit.table.dataset import Dataset
+from roughkit.table.groups import equal_rows
 from roughkit.table.units import from_number, tidy_threshold
 
 _WAY_OUT = "EvidenceRuleClassifier, fewer columns or a sample of the rows would be quicker."
@@ -108,10 +108,10 @@ def approximate(
 
 
 def learn_covering(
-    training: Training, is_upper: bool, n_jobs: int | None
+    training: Dataset, is_upper: bool, n_jobs: int | None
 ) -> list[tuple[int, list[Condition], int]]:
     """Return each rule's class, its conditions, and how many rows of that class it covers."""
-    keyed, labels = KeyedTable(training.table), training.labels
+    keyed, labels = KeyedTable(training.table), training.target
     inside = approximate(keyed, labels, len(training.classes), is_upper, n_jobs)
     goals = inside & ~keyed.is_hole.all(axis=1)
     found: list[list[Found]] = [[] for _ in inside]

@@ -3,9 +3,9 @@
 import numpy as np
 
 from roughkit.arrays import Bits, Floats, Ints
-from roughkit.kernels import conditions as kernels
-from roughkit.kernels.logistic import covered_sum
 from roughkit.rules.binning import BinnedRows
+from roughkit.rules.kernels import conditions as kernels
+from roughkit.rules.kernels.logistic import covered_sum
 from roughkit.rules.weights import Evidence
 
 Conditions = tuple[tuple[int, int, int], ...]

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from roughkit.arrays import Floats, Ints
-from roughkit.granules.patterns import equal_rows
-from roughkit.rules.matching import Matcher
+from roughkit.model.matching import Matcher
 from roughkit.rules.weights import Evidence
+from roughkit.table.groups import equal_rows
 
 
 class Firings(NamedTuple):

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from roughkit.arrays import Floats, Ints
-from roughkit.kernels.threads import run_each
-from roughkit.progress import Advance, task
 from roughkit.rules.binning import BinnedRows
 from roughkit.rules.proposals import Conditions, Proposer, size_of
 from roughkit.rules.weights import Evidence
+from roughkit.runtime.progress import Advance, task
+from roughkit.runtime.threads import run_each
 
 _LOSS_SHARE = 0.2
 _SETTLED = 0.05

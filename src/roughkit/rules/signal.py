@@ -5,8 +5,8 @@ import math
 import numpy as np
 from scipy.special import xlogy
 
-from roughkit.kernels.logistic import covered_sum
 from roughkit.rules.binning import BinnedRows
+from roughkit.rules.kernels.logistic import covered_sum
 from roughkit.rules.proposals import size_of
 from roughkit.rules.search import RuleSearch
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from roughkit.arrays import Array, Bits, Floats, Ints
-from roughkit.kernels.logistic import covered_sum, descend, penalty, shift
+from roughkit.rules.kernels.logistic import covered_sum, descend, penalty, shift
 
 
 def _doubled(array: Array) -> Array:

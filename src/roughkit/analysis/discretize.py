@@ -1,0 +1,118 @@
+"""Discretizing a file of any length, batch by batch, from nothing or from a saved state."""
+
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from roughkit.analysis.prepare.target import check_batch_of_labels
+from roughkit.analysis.saved import About, SavedModel, recorded_reading
+from roughkit.analysis.settings import flag
+from roughkit.discretize.discretizer import ThreeWayDiscretizer
+from roughkit.discretize.summary import ColumnTable
+from roughkit.errors import InputError, unknown_name
+from roughkit.io.columns.spellings import fold_spellings
+from roughkit.io.output import PathLike
+from roughkit.io.read import read_batches
+from roughkit.report import text, wording
+from roughkit.runtime.progress import task
+from roughkit.table import Column
+from roughkit.text import count, quoted
+
+
+class Intervals(msgspec.Struct, frozen=True):
+    """The intervals of each numeric column. `rows_seen` includes those behind a saved state."""
+
+    target: str
+    classes: list[Any]
+    rows: int
+    rows_seen: int
+    unlabelled: int
+    columns: list[ColumnTable]
+
+    def __str__(self) -> str:
+        in_all = f", {self.rows_seen:,} in all" if self.rows_seen > self.rows else ""
+        heading = [
+            f"Target: {quoted(self.target)}. Read {count(self.rows, 'row')}{in_all}.",
+            *wording.left_out(self.unlabelled, {}),
+        ]
+        return text.paragraphs(heading, *([str(column)] for column in self.columns))
+
+
+def discretize_file(
+    table: PathLike,
+    target: str | None,
+    parameters: dict[str, Any],
+    state: PathLike | None = None,
+    *,
+    is_final: bool = True,
+    **reading: Any,
+) -> tuple[Intervals, SavedModel]:
+    """Return the intervals, and the state to save. Unless `is_final`, one class will do."""
+    model, about, columns = ThreeWayDiscretizer(**parameters), About(target), None
+    if state is not None:
+        model, about, columns = _resumed(state, target, parameters)
+        for option in reading.keys() & {"nominal", "numeric", "ignore"}:
+            raise InputError(f"The saved state fixes the columns. Drop {flag(option)}.")
+    n_rows = n_labelled = 0
+    with task("Reading and counting"):
+        for batch in read_batches(table, columns, about.reading, **reading):
+            frame, info = batch.typed, batch.info
+            name = about.target or info.target or frame.columns[-1]
+            if name not in frame.columns:
+                raise InputError(f"--target: {unknown_name('column', name, frame.columns)}")
+            about = About(name, reading=about.reading or recorded_reading(info, name))
+            labelled = frame.filter(frame.get_column(name).is_not_null())
+            n_rows, n_labelled = n_rows + len(frame), n_labelled + len(labelled)
+            if len(labelled):
+                _count_batch(model, labelled, name)
+    if not n_labelled:
+        raise InputError(f"The target {name!r} is empty in every row. Name another with --target.")
+    if is_final and len(model.classes_) == 1:
+        raise InputError(f"The target {name!r} has only one class. Name another with --target.")
+    if not (tables := model.tables()):
+        raise InputError("The table has no column of numbers or dates. Name one with --numeric.")
+    counts = n_labelled, model.n_samples_seen_, n_rows - n_labelled
+    return Intervals(name, model.classes_.tolist(), *counts, tables), SavedModel(model, about)
+
+
+def _count_batch(model: ThreeWayDiscretizer, rows: pl.DataFrame, target: str) -> None:
+    labels, known = rows.drop_in_place(target), list(getattr(model, "classes_", ()))
+    if labels.dtype in (pl.Boolean, pl.Date):  # a later file is matched to the classes as text
+        labels = labels.cast(pl.String)
+    if labels.dtype == pl.String:
+        labels = _spelt_as_before(labels, known)
+    check_batch_of_labels(labels, known)
+    if not rows.width:
+        raise InputError(f"The table has no column but {target!r}. Check its separator.")
+    model.partial_fit(rows, labels.cast(pl.Int64) if labels.dtype.is_float() else labels)
+
+
+def _spelt_as_before(labels: pl.Series, known: list[Any]) -> pl.Series:
+    """The reader folds the spellings within a batch. This folds them onto the earlier ones'."""
+    counts = dict.fromkeys(labels.unique(), 0) | dict.fromkeys(map(str, known), 1)
+    return labels.replace(
+        {new: to for new, to in fold_spellings(counts).items() if not counts[new]}
+    )
+
+
+def _resumed(
+    state: PathLike, target: str | None, parameters: dict[str, Any]
+) -> tuple[ThreeWayDiscretizer, About, list[Column]]:
+    saved = SavedModel.load(state)
+    model, target = saved.model, target or saved.about.target
+    if not isinstance(model, ThreeWayDiscretizer):
+        raise InputError(f"{str(state)!r} holds no discretizer. Make one with discretize --out.")
+    if target is None:
+        raise InputError(f"{str(state)!r} does not name its target. Name it with --target.")
+    made_with = model.get_params() | {"target": saved.about.target or target}
+    for name, value in (parameters | {"target": target}).items():
+        if value != made_with[name]:
+            raise InputError(
+                f"{str(state)!r} was made with {flag(name)} {made_with[name]}. "
+                "Drop the option, or start anew without --update."
+            )
+    labels = Column(target, "nominal", categories=tuple(model.classes_.tolist()))
+    if model.classes_.dtype.kind in "iuf":
+        labels = Column(target)
+    return model, About(target, reading=saved.about.reading), [*model.schema_.columns, labels]

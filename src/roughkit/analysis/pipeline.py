@@ -1,0 +1,101 @@
+"""From the settings to a reducer and a classifier, and fitting the two as one pipeline."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sklearn.base import clone
+
+import roughkit
+from roughkit.analysis.prepare.labelled import select
+from roughkit.analysis.settings import MODELS, REDUCERS, Settings, flag
+from roughkit.arrays import Array
+from roughkit.errors import InputError, unknown_name
+from roughkit.io.info import TableInfo
+from roughkit.table import Source
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A classifier fitted on the columns at `kept`, which ascend, and the reducer behind them."""
+
+    classifier: Any
+    reducer: Any
+    kept: list[int]
+
+
+def fit_pipeline(reducer: Any, classifier: Any, rows: Source, y: Array) -> Fitted:
+    """Fit copies of the two on `rows`. Without a reducer, every column is kept."""
+    if reducer is None:
+        return Fitted(clone(classifier).fit(rows, y), None, list(range(rows.n_columns)))
+    reducer = clone(reducer).fit(rows, y)
+    kept = sorted(reducer.reduct_.tolist())
+    return Fitted(clone(classifier).fit(select(rows, kept), y), reducer, kept)
+
+
+def remember_spellings(classifier: Any, info: TableInfo) -> None:
+    """Have the classifier, and so its SQL, read the spellings that the reader folded."""
+    if info.spellings:
+        classifier.schema_ = classifier.schema_.with_spellings(info.spellings)
+        classifier._prepare()
+
+
+def make_classifier(settings: Settings) -> Any:
+    model = settings.model
+    if isinstance(model, str):
+        if model not in MODELS:
+            raise unknown_name("model", model, MODELS)
+        model = getattr(roughkit, MODELS[model])()
+    options = {
+        "max_rules": settings.max_rules,
+        "max_conditions": settings.max_conditions,
+        "class_weight": settings.class_weight,
+    }
+    return _configured(clone(model), "model", settings, options, settings.model_param)
+
+
+def make_reducer(settings: Settings) -> Any:
+    """Return the reducer, or None where all columns are to be kept."""
+    reducer = settings.reducer
+    if reducer is None or reducer == "none":
+        if settings.max_features is not None or settings.reducer_param:
+            option = "--reducer-param" if settings.reducer_param else "--max-features"
+            raise InputError(f"{option} needs a reducer. Drop it, or drop --reducer none.")
+        return None
+    if reducer == "discernibility":
+        reducer = roughkit.DiscernibilityReducer()
+    elif isinstance(reducer, str):
+        if reducer not in REDUCERS:
+            raise unknown_name("reducer", reducer, REDUCERS)
+        reducer = roughkit.NeighborhoodReducer(criterion=reducer)
+    options = {
+        "max_features": settings.max_features,
+        "keep": list(settings.keep) or None,
+        "class_weight": settings.class_weight,
+    }
+    return _configured(clone(reducer), "reducer", settings, options, settings.reducer_param)
+
+
+def _configured(
+    estimator: Any,
+    role: str,
+    settings: Settings,
+    options: dict[str, Any],
+    parameters: Mapping[str, Any] | None,
+) -> Any:
+    """Set the options that were given, and refuse one that the estimator would ignore."""
+    known, name = estimator.get_params(deep=False), type(estimator).__name__
+    given = {option: value for option, value in options.items() if value is not None}
+    for option in given:
+        if option not in known:
+            raise InputError(
+                f"{name} cannot honour {flag(option)}. Drop the option, or choose another --{role}."
+            )
+    for parameter in parameters or {}:
+        if parameter not in known:
+            raise InputError(f"{name}: {unknown_name('parameter', parameter, known)}")
+        if parameter in given:
+            raise InputError(f"{parameter} is set by {flag(parameter)} too. Give it once.")
+    if settings.n_jobs is not None and "n_jobs" in known:
+        given["n_jobs"] = settings.n_jobs
+    return estimator.set_params(**given | dict(parameters or {}))

@@ -1,0 +1,201 @@
+"""A table made ready to learn from: its target found and checked, its useless columns gone."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from roughkit.analysis.prepare.screening import repeated_identifiers, useless_columns
+from roughkit.analysis.prepare.target import checked_classes
+from roughkit.analysis.settings import Settings, flag
+from roughkit.arrays import Array, Floats, Ints
+from roughkit.errors import InputError, unknown_name, warn
+from roughkit.io.info import TableInfo
+from roughkit.io.read import read_table
+from roughkit.runtime.progress import task
+from roughkit.table import Column, Source, Table, as_source, learn_table
+from roughkit.table.sources import column_source
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """The labelled rows: `rows` as they came, `table` encoded, both of the usable columns only.
+
+    `row_numbers` are their places in the whole table, from 1. `groups` and `times` are the
+    encoded columns named by those options. `possible_groups` are columns that `--group` may need.
+    """
+
+    rows: Source
+    table: Table
+    target: str
+    classes: Array
+    labels: Ints
+    row_numbers: Ints
+    unlabelled: int
+    ignored: dict[str, str]
+    groups: Floats | None
+    possible_groups: list[str]
+    times: Floats | None
+    info: TableInfo
+
+    @cached_property
+    def y(self) -> Array:
+        return self.classes.take(self.labels)
+
+    @property
+    def names(self) -> list[str]:
+        return self.table.schema.names
+
+    @property
+    def source(self) -> str:
+        return "standard input" if self.info.source == "-" else self.info.source
+
+    def take(self, rows: Ints | None = None) -> Source:
+        """Return some rows, or all, for an estimator."""
+        if any(column.kind != "number" for column in self.table.schema.columns):
+            return self.rows if rows is None else as_source(self.rows.take(rows))
+        # A frame costs microseconds for each column, which a wide table would pay in every fit.
+        source = as_source((self.table if rows is None else self.table.take(rows)).values.T)
+        source.header = self.names
+        return source
+
+
+def select(source: Source, positions: Sequence[int]) -> Source:
+    """Return those columns under their names, even out of an array."""
+    chosen = as_source(source.select(positions))
+    chosen.header = [source.names[position] for position in positions]
+    return chosen
+
+
+def is_path(table: Any) -> bool:
+    return isinstance(table, str | os.PathLike)
+
+
+def read_labelled(table: Any, settings: Settings) -> Labelled:
+    """Read a file or take a frame, and refuse what no class can be learnt from."""
+    with task("Reading the table"):
+        source, info = _opened(table, settings)
+        return as_labelled(source, info, settings, np.arange(1, source.n_rows + 1))
+
+
+def as_labelled(source: Source, info: TableInfo, settings: Settings, numbers: Ints) -> Labelled:
+    """Make ready the rows that have those `numbers` in the whole table."""
+    whole = learn_table(source)
+    target, column, encoded = _target(whole, info, settings.target)
+    rows = np.flatnonzero(~np.isnan(encoded))
+    classes, labels = checked_classes(column, encoded[rows], whole)
+    if len(rows) < whole.n_rows:
+        whole = whole.take(rows)
+
+    ignored = _set_aside(whole, numbers[rows], info, settings, target)
+    is_named = settings.target is None or isinstance(settings.target, str)
+    unused = {*ignored, *([target] if is_named else [])}
+    usable = [at for at, name in enumerate(whole.schema.names) if name not in unused]
+    if not usable:
+        reasons = ", ".join(f"{name!r} ({why})" for name, why in list(ignored.items())[:5])
+        raise InputError(
+            f"No column is left to learn {target!r} from. Set aside: {reasons}. "
+            "Add columns, or name one with --keep."
+            if ignored
+            else f"The table has no column but {target!r}. Check its separator (--separator)."
+        )
+    chosen = as_source(source.select(usable))
+    is_split_at_random = all(one is None for one in (settings.group, settings.time, settings.test))
+    repeated = repeated_identifiers(whole, labels) if is_split_at_random else []
+    return Labelled(
+        rows=chosen if len(rows) == source.n_rows else as_source(chosen.take(rows)),
+        table=whole.select(usable),
+        target=target,
+        classes=classes,
+        labels=labels,
+        row_numbers=numbers[rows],
+        unlabelled=source.n_rows - len(rows),
+        ignored=ignored,
+        groups=_encoded(whole, settings.group),
+        possible_groups=[name for name in repeated if name != target],
+        times=_times(whole, settings.time, rows),
+        info=info,
+    )
+
+
+def _opened(table: Any, settings: Settings) -> tuple[Source, TableInfo]:
+    if is_path(table):
+        frame, info = read_table(table, return_info=True, **settings.reading)
+        for sentence in info.warnings:
+            warn(sentence)
+        return as_source(frame), info
+    for option in settings.reading.keys() - {"ignore"}:
+        raise InputError(f"{option}= is no option for a table that is already in memory.")
+    source = as_source(table)
+    if source.header is None:
+        cells = np.asarray(source.native).T.tolist()
+        source = as_source(pl.DataFrame(dict(zip(source.names, cells, strict=True)), strict=False))
+    ignore = settings.reading.get("ignore") or ()
+    ignore = (ignore,) if isinstance(ignore, str) else tuple(ignore)
+    for name in set(ignore).difference(source.names):
+        raise unknown_name("column", name, source.names)
+    wanted = [at for at, name in enumerate(source.names) if name not in ignore]
+    return as_source(source.select(wanted)), TableInfo("a frame", "frame", ignored=ignore)
+
+
+def _position(table: Table, info: TableInfo, name: str, option: str) -> int:
+    if name in info.ignored:
+        raise InputError(f"{name!r} is given to both --ignore and {flag(option)}. Drop one.")
+    if name not in table.schema.positions:
+        raise InputError(f"{flag(option)}: {unknown_name('column', name, table.schema.names)}")
+    return table.schema.positions[name]
+
+
+def _target(table: Table, info: TableInfo, target: Any) -> tuple[str, Column, Floats]:
+    """Return the target's name, its kind and its encoded values. It may be given as labels."""
+    if target is None or isinstance(target, str):
+        name = target if target is not None else info.target or table.schema.names[-1]
+        position = _position(table, info, name, "target")
+        return name, table.schema.columns[position], table.values[position]
+    if np.isscalar(target):
+        raise InputError(f"target={target!r} is neither a column's name nor a list of labels.")
+    labels = learn_table(column_source(target) or np.array(target, dtype=object).reshape(-1, 1))
+    if labels.n_rows != table.n_rows:
+        raise InputError(f"There are {labels.n_rows:,} labels for {table.n_rows:,} rows.")
+    return labels.schema.names[0].replace("x0", "class"), labels.schema.columns[0], labels.values[0]
+
+
+def _set_aside(
+    table: Table, row_numbers: Ints, info: TableInfo, settings: Settings, target: str
+) -> dict[str, str]:
+    roles = {target: "target"}
+    named = [("group", settings.group), ("time", settings.time)]
+    for option, name in [*named, *(("keep", name) for name in settings.keep)]:
+        if name is not None:
+            _position(table, info, name, option)
+            if roles.setdefault(name, option) != option:
+                raise InputError(
+                    f"{name!r} cannot serve both {flag(roles[name])} and {flag(option)}."
+                )
+    ignored = dict.fromkeys(info.ignored, "as asked")
+    useless, names = useless_columns(table, row_numbers), table.schema.names
+    counting = [at for at, why in useless.items() if why == "row number"]
+    if len(counting) == 1 and len({*roles, *(names[at] for at in useless)}) == len(names):
+        del useless[counting[0]]  # the only column there is must be the measurement
+    ignored |= {names[at]: why for at, why in sorted(useless.items()) if names[at] not in roles}
+    return ignored | {name: f"the {option} column" for option, name in named if name is not None}
+
+
+def _encoded(table: Table, name: str | None) -> Floats | None:
+    return None if name is None else table.values[table.schema.positions[name]].copy()
+
+
+def _times(table: Table, name: str | None, rows: Ints) -> Floats | None:
+    times = _encoded(table, name)
+    if times is None or name is None:
+        return None
+    if not table.schema.ordered[table.schema.positions[name]]:
+        raise InputError(f"--time: {name!r} holds text. Name a column of dates, times or numbers.")
+    if np.isnan(times).any():
+        row = rows[np.isnan(times).argmax()] + 1
+        raise InputError(f"--time: {name!r} is empty in row {row}. Fill it in, or drop the row.")
+    return times

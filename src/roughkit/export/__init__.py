@@ -1,0 +1,1 @@
+"""A `Model` as SQL, text or Markdown."""

@@ -1,0 +1,203 @@
+"""A rule model as one query that gives `predict`'s labels."""
+
+from typing import Any
+
+from sklearn.utils.validation import check_is_fitted
+
+from roughkit.decisions.three_way import ThreeWayClassifier
+from roughkit.discretize.discretizer import ThreeWayDiscretizer
+from roughkit.errors import InputError
+from roughkit.export import sql_terms as sql
+from roughkit.model.file import steps_of
+from roughkit.model.rule import Condition
+from roughkit.reduction.base import Reducer
+from roughkit.rules.base import RuleClassifier, VotingRuleClassifier
+from roughkit.rules.covering import CoveringRuleClassifier
+from roughkit.rules.granule import GranuleRuleClassifier
+from roughkit.table.units import from_number
+
+_LINE = "\n      "
+
+
+class _Query:
+    """Stages that each add working columns, all named roughkit_..., to the one before."""
+
+    def __init__(self, table: str) -> None:
+        self.tables: list[str] = []
+        self._source = sql.name(table)
+
+    def add(self, stage: str, expressions: list[str]) -> list[str]:
+        names = [f"roughkit_{stage}_{at}" for at in range(len(expressions))]
+        select = self._select(dict(zip(names, expressions, strict=True)))
+        # Unless materialized, SQLite would work a column out again at every mention.
+        self.tables.append(f"roughkit_{stage} AS MATERIALIZED (\n{select}\n)")
+        self._source = f"roughkit_{stage}"
+        return names
+
+    def finish(self, columns: dict[str, str]) -> str:
+        return "WITH " + ",\n".join(self.tables) + "\n" + self._select(columns)
+
+    def _select(self, columns: dict[str, str]) -> str:
+        added = "".join(f",\n    {expression} AS {name}" for name, expression in columns.items())
+        return f"  SELECT t.*{added}\n  FROM {self._source} AS t"
+
+
+def rule_model(model: Any) -> RuleClassifier:
+    """Return the fitted rule classifier at the end of a model."""
+    last = steps_of(model)[-1]
+    check_is_fitted(last)
+    if not isinstance(last, RuleClassifier):
+        raise InputError(f"Only rules can be exported, and a {type(last).__name__} has none.")
+    return last
+
+
+def deferral_of(model: Any) -> ThreeWayClassifier | None:
+    while hasattr(model, "steps"):
+        model = model.steps[-1][1]
+    return model if isinstance(model, ThreeWayClassifier) else None
+
+
+def to_sql(model: Any, table: str = "data") -> str:
+    """Return a query for SQLite or DuckDB: the rows of `table`, with a `prediction` column.
+
+    `model` is a fitted rule classifier, alone, in a `ThreeWayClassifier`, or after reducers and
+    discretizers in a `Pipeline`. A model that defers adds `confidence` and `deferred`. Holes
+    must be NULL, and `table` is one name, quoted as it is.
+    """
+    rules, deferral, query = rule_model(model), deferral_of(model), _Query(table)
+    cells = _cells(steps_of(model))
+    tests = {
+        condition: sql.predicate(condition, rules.schema_.columns[at], cells[at])
+        for condition in rules._matcher.conditions
+        for at in [rules.schema_.positions[condition.column]]
+    }
+    scores = query.add("scores", _scores(rules, tests))
+    if isinstance(rules, VotingRuleClassifier):
+        scores = _with_fallbacks(query, rules, scores, tests, cells)
+    (best,) = query.add("best", [sql.first_best(scores)])
+    labels = [sql.literal(label) for label in rules.classes_.tolist()]
+    if deferral is None:
+        return query.finish({"prediction": sql.picked(best, labels)})
+    if not isinstance(rules, VotingRuleClassifier):
+        (top,) = query.add("top", [sql.picked(best, scores)])
+        scores = query.add("odds", [f"EXP(({score} - {top}) / 1e2)" for score in scores])
+    (whole,) = query.add("total", [sql.as_double(sql.total(scores))])
+    shares = query.add("shares", [f"{score} / {whole}" for score in scores])
+    if deferral._costs is None:
+        threshold = deferral.threshold_
+        test = f"{sql.picked(best, shares)} < {sql.literal(threshold)}"
+        deferred = "TRUE" if threshold is None else test
+    else:
+        products = (zip(shares, costs, strict=True) for costs in deferral._costs.T.tolist())
+        sums = [" + ".join(f"{s} * {sql.literal(cost)}" for s, cost in one) for one in products]
+        *expected, waiting = query.add("costs", sums)
+        (best,) = query.add("cheapest", [sql.first_best(expected, "<=")])
+        deferred = f"{waiting} < {sql.picked(best, expected)}"
+    label, confidence = sql.picked(best, labels), sql.picked(best, shares)
+    return query.finish({"prediction": label, "confidence": confidence, "deferred": deferred})
+
+
+def _cells(steps: list[Any]) -> list[str]:
+    """Return, for each column that the last step sees, its expression over the table."""
+    cells = [
+        f"t.{sql.name(name)}" for name in getattr(steps[0], "schema_", steps[-1].schema_).names
+    ]
+    for step in steps[:-1]:
+        if isinstance(step, Reducer):
+            cells = [cells[at] for at in sorted(step.reduct_.tolist())]
+        elif isinstance(step, ThreeWayDiscretizer):
+            cells = [one for at, cell in enumerate(cells) for one in _binned(step, at, cell)]
+        else:
+            raise InputError(f"A {type(step).__name__} step cannot be written as SQL.")
+    return cells
+
+
+def _binned(discretizer: ThreeWayDiscretizer, position: int, cell: str) -> list[str]:
+    column = discretizer.schema_.columns[position]
+    if column.kind == "nominal":
+        return [cell]
+    edges = discretizer.edges_[position]
+    ends = [Condition(column.name, "<", from_number(column, edge)) for edge in edges]
+    ends.append(Condition(column.name, "is not missing"))
+    cases = (f"WHEN {sql.predicate(end, column, cell)} THEN {at}" for at, end in enumerate(ends))
+    ordinal = f"CASE {' '.join(cases)} END"
+    if discretizer.encode == "onehot":
+        return [f"CASE {ordinal} WHEN {at} THEN 1 ELSE 0 END" for at in range(len(ends))]
+    if discretizer.encode == "interval":
+        intervals = discretizer.table(position).intervals
+        return [sql.picked(ordinal, [sql.literal(interval.label) for interval in intervals])]
+    return [ordinal]
+
+
+def _scores(rules: RuleClassifier, tests: dict[Condition, str]) -> list[str]:
+    """Return each class's score in whole hundredths, so that ties are exact."""
+    terms = [[f"CAST({base} AS BIGINT)"] for base in rules._base_hundredths().tolist()]
+    for rule, label, weight in zip(rules.rules_, rules._labels, rules._hundredths, strict=True):
+        premise = " AND ".join(tests[condition] for condition in rule.conditions) or "TRUE"
+        terms[label].append(f"CASE WHEN {premise} THEN {weight} ELSE 0 END")
+    return [sql.total(own, _LINE) for own in terms]
+
+
+def _with_fallbacks(
+    query: _Query,
+    rules: VotingRuleClassifier,
+    scores: list[str],
+    tests: dict[Condition, str],
+    cells: list[str],
+) -> list[str]:
+    """Return the votes, with the model's fallback and then the class counts where none fire."""
+
+    def otherwise(stage: str, votes: list[str], fallback: list[str]) -> list[str]:
+        (cast,) = query.add(f"{stage}_needed", [f"{sql.total(votes)} = 0"])
+        pairs = zip(votes, fallback, strict=True)
+        return query.add(stage, [f"CASE WHEN {cast} THEN {b} ELSE {a} END" for a, b in pairs])
+
+    if tests and isinstance(rules, GranuleRuleClassifier):
+        nearest = (
+            f"CASE WHEN {sql.total(scores)} = 0 THEN {_nearest_class(query, rules, cells)} END"
+        )
+        (label,) = query.add("nearest", [nearest])
+        ones = [f"CASE {label} WHEN {at} THEN 1 ELSE 0 END" for at in range(len(scores))]
+        return otherwise("votes", scores, ones)
+    if tests and isinstance(rules, CoveringRuleClassifier):
+        terms = [["CAST(0 AS BIGINT)"] for _ in scores]
+        ballots = zip(rules._voting_conditions, rules._voting_labels, rules._votes, strict=True)
+        for condition, label, votes in ballots:
+            test = tests[rules._matcher.conditions[condition]]
+            terms[label].append(f"CASE WHEN {test} THEN {votes} ELSE 0 END")
+        scores = otherwise("partial", scores, [sql.total(own, _LINE) for own in terms])
+    return otherwise("votes", scores, list(map(str, rules.class_counts_.tolist())))
+
+
+def _nearest_class(query: _Query, rules: GranuleRuleClassifier, cells: list[str]) -> str:
+    """Add the rules as a table of intervals, and return the class of the first nearest."""
+    terms, matcher = rules._terms, rules._matcher
+    rows = [["NULL"] * (2 * len(matcher.columns)) for _ in rules.rules_]
+    for rule, row in enumerate(rows):
+        for term in range(terms.offsets[rule], terms.offsets[rule + 1]):
+            slot, ends = terms.slots[term], (terms.low[term], terms.high[term])
+            row[2 * slot : 2 * slot + 2] = (f"{sql.finite(end):.17e}" for end in ends)
+    values, gaps = [], []
+    for slot, column in enumerate(matcher.schema.columns):
+        cell, low, high = cells[matcher.columns[slot]], f"low{slot}", f"high{slot}"
+        if column.kind == "nominal":
+            tested = (c for c in matcher.conditions if c.column == column.name and c.op == "==")
+            codes = matcher.schema.codes[slot]
+            cases = (f"WHEN {sql.predicate(c, column, cell)} THEN {codes[c.value]}" for c in tested)
+            values.append(f"CASE WHEN {cell} IS NULL THEN NULL {' '.join(cases)} ELSE -1 END")
+        else:
+            values.append(sql.encoded(column, cell))
+        value, span = f"t.roughkit_values_{slot}", f"{column.high - column.low:.17e}"
+        outside = "ELSE 1"
+        if column.kind != "nominal" and column.high > column.low:
+            under, over = f"({low} - {value}) / {span}", f"({value} - {high}) / {span}"
+            outside = f"WHEN {value} < {low} THEN {under} WHEN {value} > {high} THEN {over} ELSE 1"
+        inside = f"{low} IS NULL OR {value} BETWEEN {low} AND {high}"
+        gaps.append(f"CASE WHEN {inside} THEN 0 {outside} END")
+    query.add("values", values)
+    bounds = "".join(f", low{slot}, high{slot}" for slot in range(len(values)))
+    lines = (f"({at}, {rules._labels[at]}, {', '.join(row)})" for at, row in enumerate(rows))
+    listed = ",\n  ".join(lines)
+    query.tables.append(f"roughkit_rules (place, label{bounds}) AS (VALUES\n  {listed}\n)")
+    distances = f"SELECT place, label, {f'{_LINE}+ '.join(gaps)} AS distance FROM roughkit_rules"
+    return f"(SELECT label FROM ({distances}) AS d ORDER BY distance, place LIMIT 1)"

@@ -1,1 +1,0 @@
-"""Compiled loops on plain arrays, and the threads that run them."""

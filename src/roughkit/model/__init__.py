@@ -1,0 +1,1 @@
+"""A fitted model as plain records: how it predicts, explains and prints, and its file."""

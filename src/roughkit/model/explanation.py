@@ -1,0 +1,58 @@
+"""Why a classifier gave a row its label."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from roughkit.text import quoted
+
+if TYPE_CHECKING:
+    from roughkit.model.rule import Rule
+
+_PRINTED_REASONS = 12
+
+
+@dataclass(frozen=True, repr=False)
+class Reason:
+    """A rule, or a training row at some distance, and the weight that it added to a class."""
+
+    label: Any
+    weight: float
+    rule: "Rule | None" = None
+    row: int | None = None
+    distance: float | None = None
+
+    def __repr__(self) -> str:
+        source = f"training row {self.row}" if self.rule is None else f"IF {self.rule.premise}"
+        if self.distance is not None:
+            source += f", at distance {self.distance:.3g}"
+        return f"{self.weight:+.6g} for {quoted(self.label)}: {source}"
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    """One row's label and confidence, with the rules or training rows that counted.
+
+    `note` gives what else went into the decision, such as the prior or a fallback.
+    """
+
+    label: Any
+    confidence: float
+    reasons: tuple[Reason, ...]
+    note: str = ""
+
+    @property
+    def rules(self) -> list["Rule"]:
+        return [reason.rule for reason in self.reasons if reason.rule is not None]
+
+    @property
+    def rows(self) -> list[int]:
+        """Positions in the training table, counting from 0."""
+        return [reason.row for reason in self.reasons if reason.row is not None]
+
+    def __repr__(self) -> str:
+        lines = [repr(reason) for reason in self.reasons[:_PRINTED_REASONS]]
+        if len(self.reasons) > _PRINTED_REASONS:
+            lines.append(f"... and {len(self.reasons) - _PRINTED_REASONS:,} more")
+        if self.note:
+            lines.append(self.note)
+        return "\n  ".join([f"{quoted(self.label)} (confidence {self.confidence:.1%})", *lines])

@@ -1,0 +1,138 @@
+"""Results as plain text for a terminal, and as JSON."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from rich.cells import cell_len
+
+from roughkit.analysis.summary import ColumnScore, Comparison, Evaluation, Summary
+from roughkit.io.output import PathLike
+from roughkit.model.rule import Rule
+from roughkit.report import wording
+from roughkit.report.folder import MODEL_FILE, REPORT_FILE
+from roughkit.report.wording import listed, percent
+from roughkit.text import count, printable, quoted
+
+PRINTED_RULES = 20
+_PRINTED_COLUMNS = 30
+_PRINTED_CLASSES = 30
+
+
+def as_json(result: Any, **more: Any) -> str:
+    """Return a result as JSON in ASCII, each of its rules also as text."""
+    plain = msgspec.json.decode(msgspec.json.encode(result))
+    for fields, rule in zip(plain.get("rules", ()), getattr(result, "rules", ()), strict=True):
+        fields["text"] = str(rule)
+    return json.dumps(plain | more, indent=2)
+
+
+def paragraphs(*blocks: Sequence[str]) -> str:
+    return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def aligned(rows: Sequence[Sequence[str]], sides: str) -> list[str]:
+    """Return an indented table. `sides` has a "<" or ">" for each column."""
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    lines = []
+    for row in rows:
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
+        cells = zip(row, gaps, sides, strict=False)
+        line = "  ".join(cell + gap if side == "<" else gap + cell for cell, gap, side in cells)
+        lines.append(f"  {line}".rstrip())
+    return lines
+
+
+def heading(result: Any) -> list[str]:
+    """Return the lines that say which table was learnt from."""
+    return [
+        f"{printable(result.source)}: {count(result.rows, 'row')}, "
+        f"{count(result.columns, 'usable column')}.",
+        f"Target: {quoted(result.target)}, with {count(len(result.classes), 'class', 'classes')} "
+        f"({listed(result.classes, 6)}).",
+        *wording.left_out(result.unlabelled, result.ignored_because),
+        *result.notes,
+    ]
+
+
+def column_lines(columns: Sequence[ColumnScore], of: int, folds: int = 0) -> list[str]:
+    title = f"Kept {len(columns):,} of {count(of, 'column')}:"
+    if columns[0].score is None:
+        return [f"{title} {listed([column.name for column in columns], _PRINTED_COLUMNS)}."]
+    has_stand_ins = any(column.stand_ins for column in columns)
+    rows = [["column", "score", "kept in", "could stand in" if has_stand_ins else ""]]
+    for one in columns[: _PRINTED_COLUMNS if folds else None]:
+        stability = f"{one.folds} of {count(folds, 'fold')}"
+        rows.append([quoted(one.name), f"{one.score:.3f}", stability, listed(one.stand_ins, 3)])
+    more = [f"  ... and {len(columns) - len(rows) + 1:,} more"] if len(rows) <= len(columns) else []
+    if not folds:
+        return [title, *aligned([row[:2] + row[3:] for row in rows], "<><")]
+    return [title, *aligned(rows, "<><<"), *more]
+
+
+def rule_lines(rules: Sequence[Rule], legend: list[str], limit: int | None = None) -> list[str]:
+    size = count(sum(rule.size for rule in rules), "condition")
+    numbered = [f"{number:>3}. {rule}" for number, rule in wording.strongest_first(rules)[:limit]]
+    return [f"{count(len(rules), 'rule')}, {size}.", *legend, *numbered]
+
+
+def summary_text(summary: Summary, folder: PathLike | None = None) -> str:
+    model, report = (printable(str(Path(folder or "", name))) for name in (MODEL_FILE, REPORT_FILE))
+    rules = [f"Model: {printable(summary.model)}, which has no rules to print."]
+    if summary.has_rules:
+        rules = rule_lines(summary.rules, summary.legend, PRINTED_RULES)
+    if len(summary.rules) > PRINTED_RULES:
+        rest = count(len(summary.rules) - PRINTED_RULES, "more rule")
+        where = f"see {report}, or run roughkit export {model}" if folder else "see --out or --json"
+        rules.append(f"     ... and {rest}: {where}")
+    return paragraphs(
+        heading(summary) + wording.repeats(summary.twins),
+        [wording.verdict(summary), *(f"Caution: {one}" for one in wording.cautions(summary))],
+        column_lines(summary.kept_columns, summary.columns, summary.folds),
+        rules,
+        [f"Scores from {summary.validation}:", *_score_lines(summary, summary.comparisons)],
+        _class_lines(summary),
+        [f"Wrote {report} and {model}."] if folder else [],
+    )
+
+
+def evaluation_text(scores: Evaluation) -> str:
+    return paragraphs(
+        [
+            f"Target: {quoted(scores.target)}, in {count(scores.rows, 'row')}.",
+            *wording.left_out(scores.unlabelled, {}),
+            wording.verdict(scores),
+        ],
+        _score_lines(scores, []),
+        _class_lines(scores),
+    )
+
+
+def _score_lines(scores: Evaluation, others: list[Comparison]) -> list[str]:
+    def row(name: str, one: Evaluation | Comparison) -> list[str]:
+        interval = " to ".join(map(percent, one.interval))
+        return [name, percent(one.accuracy), interval, percent(one.balanced_accuracy)]
+
+    rows = [
+        ["", "accuracy", "95% interval", "balanced accuracy", ""],
+        [*row("This model", scores), ""],
+        ["Baseline", percent(scores.baseline), "", percent(scores.chance), "the majority class"],
+        *([*row(one.name, one), one.note] for one in others),
+    ]
+    return aligned(rows, "<>>><")
+
+
+def _class_lines(scores: Evaluation) -> list[str]:
+    classes = scores.per_class
+    if len(classes) > _PRINTED_CLASSES:
+        classes = sorted(classes, key=lambda one: 2 if one.recall is None else one.recall)
+    rows = [["class", "rows", "recall", "precision", "deferred", "error on the rest"]]
+    for one in classes[:_PRINTED_CLASSES]:
+        shares = one.recall, one.precision, one.deferred, one.accepted_error
+        rows.append([quoted(one.label), f"{one.rows:,}", *map(percent, shares)])
+    lines = aligned([row[: 6 if scores.deferral else 4] for row in rows], "<>>>>>")
+    if len(classes) > _PRINTED_CLASSES:
+        lines.append(f"  ... and {len(classes) - _PRINTED_CLASSES} more, with higher recall")
+    return lines + ([wording.deferring(scores.deferral)] if scores.deferral else [])

@@ -1,0 +1,1 @@
+"""How work runs: the kernel decorator, vector lanes, threads and progress."""

@@ -1,0 +1,77 @@
+"""Files that a release wrote must open in every later one, and give the same answers.
+
+`python -m tests.model.test_stored_models` adds the missing files of the current format version.
+A file that exists is never written again.
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.pipeline import make_pipeline
+
+import roughkit as rk
+from roughkit.model.file import FORMAT_VERSION
+from tests.tables import mixed_table
+
+FOLDER = Path(__file__).parent / "models"
+NEW_ROWS = pd.DataFrame(
+    {
+        "income": [20.0, 55.5, None, 80.0, 49.0, 62.0],
+        "region": ["north", "x AND y", "south", None, "unseen", "south"],
+        "dose=high": [True, False, True, False, True, False],
+        "size": ["S", "L", None, "M", "L", "S"],
+        "żółć": [0, 8, 3, None, 5, 1],
+        "joined": pd.to_datetime(
+            ["2020-02-02", None, "2021-06-30", "2022-01-01"] + ["2020-12-24"] * 2
+        ),
+    }
+)
+
+
+def kinds():
+    names = [name for name in rk.__all__ if name.endswith(("Classifier", "Reducer", "Discretizer"))]
+    return {name: getattr(rk, name)() for name in names} | {
+        "NeighborhoodClassifier-uniform": rk.NeighborhoodClassifier(attribute_weights="uniform"),
+        "ThreeWayClassifier": rk.ThreeWayClassifier(max_error=0.2),
+        "Pipeline": make_pipeline(rk.DiscernibilityReducer(), rk.EvidenceRuleClassifier()),
+    }
+
+
+def answers(model):
+    if not hasattr(model, "predict_proba"):
+        return {"transformed": json.loads(model.transform(NEW_ROWS).to_json(date_format="iso"))}
+    found = {"labels": model.predict(NEW_ROWS).tolist()}
+    if hasattr(model, "deferred"):
+        found["deferred"] = model.deferred(NEW_ROWS).tolist()
+    return found | {"probabilities": model.predict_proba(NEW_ROWS).tolist()}
+
+
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("*/*.model.json")), ids=lambda path: path.name)
+def test_a_stored_model_gives_its_stored_answers(path):
+    expected = json.loads(path.with_name(path.name.replace(".model.", ".answers.")).read_bytes())
+    found = answers(rk.load(path))
+    probabilities = (one.pop("probabilities", []) for one in (found, expected))
+    np.testing.assert_allclose(*probabilities, atol=1e-5)
+    assert found == expected
+
+
+def test_every_kind_of_model_is_stored():
+    stored = {path.name for path in (FOLDER / f"v{FORMAT_VERSION}").glob("*.model.json")}
+    assert stored >= {f"{name}.model.json" for name in kinds()}
+
+
+def test_a_stored_discretizer_goes_on():
+    discretizer = rk.load(FOLDER / "v1" / "ThreeWayDiscretizer.model.json")
+    assert discretizer.partial_fit(*mixed_table(30, seed=1)).n_samples_seen_ == 80
+
+
+if __name__ == "__main__":
+    folder = FOLDER / f"v{FORMAT_VERSION}"
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, model in kinds().items():
+        if not (folder / f"{name}.model.json").exists():
+            rk.save(model.fit(*mixed_table(50)), folder / f"{name}.model.json")
+            (folder / f"{name}.answers.json").write_text(json.dumps(answers(model)) + "\n")
