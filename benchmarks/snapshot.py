@@ -49,20 +49,21 @@ def snapshot(name, setting, folder):
     folder.mkdir(parents=True, exist_ok=True)
     shutil.copy(data_folder() / "tables" / f"{name}.csv.gz", "table.csv.gz")
     nominal = [*manifest()[name]["nominal"], "class"]
-    options = [*SETTINGS[setting], *(f"--nominal={column}" for column in nominal)]
+    cells = pd.read_csv("table.csv.gz", dtype=str, keep_default_na=False, nrows=MOST_ROWS)
+    kinds = [f"--{'nominal' if one in nominal else 'numeric'}={one}" for one in cells]
     analyze = ["analyze", "table.csv.gz", "--target=class", "--no-compare", "--out=.", "--json"]
-    if command(folder / "analyze.json", *analyze, *options):
+    if command(folder / "analyze.json", *analyze, *SETTINGS[setting], *kinds):
         return
     shutil.copy("report.html", folder)
     shutil.copy("model.json", folder)
-    cells = pd.read_csv("table.csv.gz", dtype=str, keep_default_na=False, nrows=MOST_ROWS)
     cells = cells[rk.load("model.json").feature_names_in_]
     cells.to_csv("new.csv", index=False)
     command(folder / "predict.csv", "predict", "model.json", "new.csv", "--explain")
     for form in ("text", "markdown", "sql"):
         status = command(folder / f"export.{form}", "export", "model.json", f"--format={form}")
     if status == 0:
-        frame = rk.read_table("new.csv", nominal=[one for one in nominal if one in cells])
+        numeric = [one for one in cells if one not in nominal]
+        frame = rk.read_table("new.csv", nominal=list(cells.drop(columns=numeric)), numeric=numeric)
         query = (folder / "export.sql").read_text(encoding="utf-8")
         sql_answers(query, frame.head(200).to_pandas()).to_csv(folder / "sql.csv")
 

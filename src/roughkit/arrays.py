@@ -1,5 +1,6 @@
-"""Names for the array types that the layers pass to each other."""
+"""Names for the array types that the layers pass to each other, and packed arrays."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,3 +11,19 @@ Bits = NDArray[np.uint64]
 Bools = NDArray[np.bool_]
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
+
+
+def offsets_of(sizes: Array | Sequence[int]) -> Ints:
+    """Return where consecutive stretches of those sizes begin, and where the last one ends."""
+    offsets = np.zeros(len(sizes) + 1, dtype=np.int64)
+    np.add.accumulate(sizes, out=offsets[1:], dtype=np.int64)
+    return offsets
+
+
+def check_stretches(offsets: Array, n_stretches: int, *contents: tuple[Array, type]) -> None:
+    """Raise unless `offsets` parts arrays of those types into that many stretches."""
+    if offsets.dtype != np.int64 or offsets.shape != (n_stretches + 1,):
+        raise ValueError("the offsets do not match what they index")
+    is_rising = offsets[0] == 0 and (offsets[1:] >= offsets[:-1]).all()
+    if not is_rising or any(a.shape != (offsets[-1],) or a.dtype != kind for a, kind in contents):
+        raise ValueError("the offsets do not match what they index")

@@ -3,13 +3,17 @@
 import difflib
 import math
 import warnings
-from collections.abc import Callable, Iterable, Sequence
-from contextvars import ContextVar
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextvars import ContextVar, copy_context
+from functools import partial
 from numbers import Integral, Real
 from pathlib import Path
 from sys import _getframe
+from typing import TypeVar
 
 from roughkit.text import listed
+
+Result = TypeVar("Result")
 
 
 class InputError(ValueError):
@@ -40,6 +44,12 @@ def unknown_name(what: str, name: object, known: Iterable[str]) -> InputError:
         return InputError(f"There is no {what} {name!r}. Did you mean {by_folded[nearest[0]]!r}?")
     choices = listed(by_folded.values(), show=repr, last="or")
     return InputError(f"There is no {what} {name!r}. Choose from {choices}.")
+
+
+def check_column(name: str, names: Collection[str], given_as: str) -> None:
+    """Refuse a column that an option names and the table lacks."""
+    if name not in names:
+        raise InputError(f"{option(given_as)}: {unknown_name('column', name, names)}")
 
 
 def check_choice(name: str, value: object, choices: Sequence[str]) -> None:
@@ -85,3 +95,16 @@ option_spelling: ContextVar[Callable[[str, object], str]] = ContextVar(
 def option(name: str, value: object = None) -> str:
     """Return an option for a message, with its value if that matters: `header=False`."""
     return option_spelling.get()(name, value)
+
+
+def spelling_options_as_here(work: Callable[..., Result]) -> Callable[..., Result]:
+    """Return `work`, for another thread or process, with this one's spelling of options."""
+    return partial(_with_spelling, option_spelling.get(), work)
+
+
+def _with_spelling(
+    spelling: Callable[[str, object], str], work: Callable[..., Result], *arguments: object
+) -> Result:
+    context = copy_context()
+    context.run(option_spelling.set, spelling)
+    return context.run(work, *arguments)

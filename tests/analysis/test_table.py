@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import roughkit
 from roughkit.analysis.prepare.labelled import read_labelled
-from roughkit.analysis.prepare.screening import giveaway_columns
+from roughkit.analysis.prepare.screening import leaking_columns
 from roughkit.analysis.prepare.target import MAX_CLASSES
 from roughkit.analysis.settings import Settings
 from roughkit.analysis.validate.duplicates import twin_groups
@@ -90,12 +90,12 @@ def test_a_column_that_gives_the_target_away_is_found(leak):
         "nearly": is_yes ^ (np.arange(N) < 3),
     }[leak]
     data = prepared(beside_loans("leak", values))
-    assert [data.names[at] for at in giveaway_columns(data.table, data.labels)] == ["leak"]
+    assert [data.names[at] for at in leaking_columns(data.table, data.labels)] == ["leak"]
 
 
 def test_a_rare_class_makes_no_column_a_giveaway():
     data = prepared(noise(400, 50).with_columns(pl.Series("label", np.arange(400) < 12)))
-    assert giveaway_columns(data.table, data.labels) == []
+    assert leaking_columns(data.table, data.labels) == []
 
 
 @pytest.mark.filterwarnings("ignore:No column tells")

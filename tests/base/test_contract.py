@@ -11,7 +11,7 @@ from sklearn.utils import estimator_checks
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import roughkit as rk
-from roughkit.base.estimator import TableEstimator
+from roughkit.base.estimator import Estimator
 from tests.estimators import classifiers, estimators, output, transformers
 from tests.tables import mixed_table
 
@@ -96,14 +96,12 @@ def test_an_infinite_value_is_named_and_the_input_is_left_alone(estimator):
 def test_an_interrupted_refit_leaves_the_earlier_model(estimator, monkeypatch):
     X, y = mixed_table()
     expected = output(estimator.fit(X, y), X)
-    record = TableEstimator._record
 
-    def interrupt(*args):
-        record(*args)
+    def interrupt(*args, **kwargs):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(TableEstimator, "_record", interrupt)
+        patch.setattr(Estimator, "_keep", interrupt)
         with pytest.raises(KeyboardInterrupt):
             estimator.fit(np.arange(30.0)[:, None], np.arange(30) // 10)
     assert output(estimator, X) == expected

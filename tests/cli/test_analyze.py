@@ -7,9 +7,9 @@ import polars as pl
 import pytest
 
 import roughkit
-from roughkit.analysis.settings import CRITERIA, MODELS, REDUCERS
 from roughkit.model.file import load_file
 from roughkit.reduction import neighborhood
+from roughkit.registry import REDUCERS, classifier_choices
 from tests.analysis.tables import loans
 
 
@@ -49,12 +49,12 @@ def test_the_reports_command_and_python_repeat_it(command):
     assert Path("result/model.json").read_bytes() == Path("first/model.json").read_bytes()
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", classifier_choices())
 def test_every_model_is_fitted_saved_and_used(command, name):
     outcome = command(f"analyze loans.csv --model {name} --no-compare --out result --json")
     assert outcome.json["accuracy"] > outcome.json["baseline"]
     model = roughkit.load("result/model.json")
-    assert type(model).__name__ == MODELS[name]
+    assert type(model).__name__ == classifier_choices()[name]
     assert ("holds training rows" in outcome.err) == (not hasattr(model, "rules_"))
     written = pl.read_csv(command("predict result/model.json new.csv --explain").out.encode())
     assert written["prediction"].to_list() == model.predict(loans(50, seed=1)).tolist()
@@ -66,7 +66,7 @@ def test_every_reducer_is_reached(command, name):
     assert (
         "income" in command(f"analyze loans.csv --reducer {name} --no-compare --json").json["kept"]
     )
-    assert set(CRITERIA) == set(neighborhood.CRITERIA)
+    assert set(REDUCERS) - {"discernibility", "none"} == set(neighborhood.CRITERIA)
 
 
 def test_limits_reach_the_model_and_the_reducer(command):

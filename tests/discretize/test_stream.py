@@ -48,7 +48,7 @@ def test_cores_stay_disjoint_and_narrow_and_lose_no_count(sample, method, fuse, 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sketch, "CAPACITY", capacity)
         model = fuse(X, y, 4, method=method, max_width=width, min_share=0.08)
-    model._prepare()
+    model._check()
     for table in model.tables():
         x, at = X[table.column], X.columns.get_loc(table.column)
         cores, edges = model.cores_[at], model.edges_[at]

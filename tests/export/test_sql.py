@@ -7,11 +7,13 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import roughkit as rk
 from roughkit.export.text import to_markdown, to_text
+from roughkit.model.pipelines import as_model
 from tests.strategies import samples
 from tests.tables import mixed_table
 
@@ -100,8 +102,8 @@ def test_columns_of_an_array_keep_their_first_names_after_a_reducer():
 def test_recorded_spellings_are_folded():
     model = rk.EvidenceRuleClassifier()
     model.fit(pd.DataFrame({"a": ["Yes", "No", "Maybe"] * 10}), [1, 0, 0] * 10)
-    model.schema_ = model.schema_.with_spellings({"a": {"yes ": "Yes"}})
-    model._prepare()
+    schema = model.schema_.with_spellings({"a": {"yes ": "Yes"}})
+    model.record_ = replace(model.record_, schema=schema)
     frame = pd.DataFrame({"a": ["yes ", "No", "Yes"]})
     assert model.predict(frame).tolist() == [1, 0, 1]
     assert_same(model, frame)
@@ -141,7 +143,7 @@ def test_what_has_no_rules_or_no_sql_is_refused():
 def test_text_and_markdown_keep_names_as_text():
     frame = pd.DataFrame({"<b>|\x1b[2J": ["[a](b)", "c"] * 40})
     model = rk.ThreeWayClassifier().fit(frame, ["*p*", "q"] * 40)
-    text, markdown = to_text(model), to_markdown(model)
+    text, markdown = to_text(as_model(model)), to_markdown(as_model(model))
     assert model.reason_ in text
     assert "\x1b" not in text + markdown
     assert "&lt;b>\\|" in markdown

@@ -67,7 +67,7 @@ def test_a_file_that_an_editor_laid_out_anew_still_loads(saved):
         (lambda text: "a,b\n1,2\n", "not a roughkit model"),
         (lambda text: '{"a": 1}', "not a roughkit model"),
         (lambda text: text.replace('"weight": ', '"weight": 1', 1), "checksum"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": 99'), "Upgrade"),
+        (lambda text: text.replace('"format_version": 2', '"format_version": 99'), "Upgrade"),
     ],
 )
 def test_a_bad_file_gets_one_line(saved, damage, message):

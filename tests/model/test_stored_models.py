@@ -31,6 +31,9 @@ NEW_ROWS = pd.DataFrame(
 )
 
 
+pytestmark = pytest.mark.filterwarnings("ignore::roughkit.RoughkitWarning")
+
+
 def kinds():
     names = [name for name in rk.__all__ if name.endswith(("Classifier", "Reducer", "Discretizer"))]
     return {name: getattr(rk, name)() for name in names} | {
@@ -56,6 +59,15 @@ def test_a_stored_model_gives_its_stored_answers(path):
     probabilities = (one.pop("probabilities", []) for one in (found, expected))
     np.testing.assert_allclose(*probabilities, atol=1e-5)
     assert found == expected
+
+
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("v1/*.model.json")), ids=lambda path: path.name)
+def test_a_model_of_format_1_opens_whole(path, tmp_path):
+    stored, model = json.loads(path.read_bytes())["model"], rk.load(path)
+    for name in stored["fitted"]:
+        assert hasattr(model, name) or hasattr(model.record_, name.rstrip("_"))
+    rk.save(model, tmp_path / "again.json")
+    assert answers(rk.load(tmp_path / "again.json")) == answers(model)
 
 
 def test_every_kind_of_model_is_stored():

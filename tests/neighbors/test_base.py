@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
+from msgspec.structs import replace
 from sklearn.base import clone
 
 from benchmarks.tables import made_up_table
@@ -79,18 +80,18 @@ def test_changing_the_training_array_leaves_the_model_alone(model):
     assert np.array_equal(model.predict_proba(new), before)
 
 
-@pytest.mark.parametrize("damaged", ["training_values_", "training_labels_", "classes_"])
+@pytest.mark.parametrize("damaged", ["training_values", "training_labels", "classes"])
 def test_inconsistent_state_never_reaches_a_kernel(model, damaged):
     model = clone(model).fit(*mixed_table())
-    setattr(model, damaged, getattr(model, damaged)[1:])
+    record = replace(model.record_, **{damaged: getattr(model.record_, damaged)[1:]})
     with pytest.raises(ValueError, match=r"class|training"):
-        model._prepare()
+        record.check()
 
 
 def test_a_long_prediction_is_announced(model, monkeypatch):
     X, y = mixed_table()
     model = clone(model).fit(X, y)
-    for module in "progress", "neighbors.base":
+    for module in "runtime.progress", "neighbors.base":
         monkeypatch.setattr(f"roughkit.{module}.LONG_RUN_SECONDS", 0)
     with pytest.warns(RoughkitWarning, match="will take roughly"):
         model.predict(X)

@@ -1,6 +1,5 @@
 """`analyze` and `predict` with a scheduler: the workers read, and only a sample comes here."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -12,10 +11,7 @@ from sklearn.pipeline import Pipeline
 
 from roughkit.analysis.pipeline import Fitted, remember_spellings
 from roughkit.analysis.prepare.labelled import Labelled, as_labelled
-from roughkit.analysis.saved import SavedModel
-from roughkit.analysis.settings import Settings, flag
-from roughkit.analysis.validate.duplicates import row_hashes
-from roughkit.analysis.validate.held_out import OutOfFold
+from roughkit.analysis.settings import Settings
 from roughkit.analysis.validate.splits import Splits, make_splits
 from roughkit.arrays import Array, Bools, Ints
 from roughkit.dask.client import connected, in_order
@@ -23,13 +19,15 @@ from roughkit.dask.fitting import plan_for, sampling_note, search, weigh
 from roughkit.dask.folder import Folder, Piece
 from roughkit.dask.partitions import Partitions, Rows
 from roughkit.dask.sampling import Sample, count_classes, draw_sample
-from roughkit.errors import InputError, unknown_name, warn
-from roughkit.io.info import Options
+from roughkit.decisions.validation import OutOfFold
+from roughkit.errors import InputError, check_column, option, warn
+from roughkit.io.info import Options, Reading
 from roughkit.io.output import PathLike
 from roughkit.io.raw import RawRows
 from roughkit.io.read import Batch, read_cells
 from roughkit.runtime.progress import task
 from roughkit.table import Schema, as_source, encode_table
+from roughkit.table.groups import row_hashes
 from roughkit.text import count
 
 _SEARCHED_CELLS = 20_000_000
@@ -100,13 +98,15 @@ class Remote:
         weigh(classifier, tested)
 
         kept = [schema.positions[name] for name in classifier.schema_.names]
-        scored = OutOfFold(probabilities, test.labels, np.zeros_like(test.labels), Counter(kept))
+        fitted = Fitted(classifier, reducer, kept)
+        scored = OutOfFold(probabilities, test.labels, np.zeros_like(test.labels), [fitted])
         notes = [
             sampling_note(classifier, int((~held_out).sum()), int(self.sample.sizes.sum())),
             f"Another {count(len(test.labels), 'row')} were held out from the search. Useless "
-            "columns, holes, duplicates and contradictions were counted in these two samples.",
+            "columns, missing values, duplicates and contradictions were counted in these "
+            "two samples.",
         ]
-        return splits, Fitted(classifier, reducer, kept), scored, notes
+        return splits, fitted, scored, notes
 
 
 def _with_copies(held_out: Bools, copies: Ints | None, labels: Ints) -> Bools:
@@ -163,21 +163,21 @@ def _target(names: list[str], settings: Settings) -> str:
         ignored = Options(**settings.reading).columns("ignore", names)
         return next((name for name in reversed(names) if name not in ignored), names[-1])
     if not isinstance(settings.target, str):
-        raise InputError("With --scheduler, the target must be the name of a column.")
-    if settings.target not in names:
-        raise InputError(f"--target: {unknown_name('column', settings.target, names)}")
+        raise InputError("On a cluster, the target must be the name of a column.")
+    check_column(settings.target, names, "target")
     return settings.target
 
 
 def _refuse_options(given: dict[str, Any]) -> None:
-    for option in (option for option in _NOT_ON_A_CLUSTER if given.get(option) is not None):
-        raise InputError(f"--scheduler cannot honour {flag(option)}. Drop one of them.")
+    for name in (name for name in _NOT_ON_A_CLUSTER if given.get(name) is not None):
+        raise InputError(f"{option('scheduler')} cannot honour {option(name)}. Drop one of them.")
 
 
 def answered_batches(
     scheduler: str,
     table: PathLike,
-    saved: SavedModel,
+    schema: Schema,
+    reading: Reading | None,
     answer: Callable[[Batch], Any],
     options: dict[str, Any],
 ) -> Iterator[tuple[Batch, Any]]:
@@ -187,7 +187,7 @@ def answered_batches(
 
     def work(piece: Piece) -> tuple[Batch, Any]:
         part = folder.read(piece)
-        batch = read_cells(part, table, saved.schema.columns, saved.about.reading, **options)
+        batch = read_cells(part, table, schema.columns, reading, **options)
         return batch, answer(batch)
 
     with connected(scheduler) as client:

@@ -6,18 +6,15 @@ import msgspec
 import polars as pl
 
 from roughkit.analysis.prepare.target import check_batch_of_labels
-from roughkit.analysis.saved import About, SavedModel, recorded_reading
-from roughkit.analysis.settings import flag
 from roughkit.discretize.discretizer import ThreeWayDiscretizer
 from roughkit.discretize.summary import ColumnTable
-from roughkit.errors import InputError, unknown_name
+from roughkit.errors import InputError, check_column, option
 from roughkit.io.columns.spellings import fold_spellings
 from roughkit.io.output import PathLike
 from roughkit.io.read import read_batches
-from roughkit.report import text, wording
+from roughkit.model.file import About, ModelFile, load_file
 from roughkit.runtime.progress import task
 from roughkit.table import Column
-from roughkit.text import count, quoted
 
 
 class Intervals(msgspec.Struct, frozen=True):
@@ -30,14 +27,6 @@ class Intervals(msgspec.Struct, frozen=True):
     unlabelled: int
     columns: list[ColumnTable]
 
-    def __str__(self) -> str:
-        in_all = f", {self.rows_seen:,} in all" if self.rows_seen > self.rows else ""
-        heading = [
-            f"Target: {quoted(self.target)}. Read {count(self.rows, 'row')}{in_all}.",
-            *wording.left_out(self.unlabelled, {}),
-        ]
-        return text.paragraphs(heading, *([str(column)] for column in self.columns))
-
 
 def discretize_file(
     table: PathLike,
@@ -47,33 +36,36 @@ def discretize_file(
     *,
     is_final: bool = True,
     **reading: Any,
-) -> tuple[Intervals, SavedModel]:
+) -> tuple[Intervals, ModelFile]:
     """Return the intervals, and the state to save. Unless `is_final`, one class will do."""
     model, about, columns = ThreeWayDiscretizer(**parameters), About(target), None
     if state is not None:
         model, about, columns = _resumed(state, target, parameters)
-        for option in reading.keys() & {"nominal", "numeric", "ignore"}:
-            raise InputError(f"The saved state fixes the columns. Drop {flag(option)}.")
+        for name in reading.keys() & {"nominal", "numeric", "ignore"}:
+            raise InputError(f"The saved state fixes the columns. Drop {option(name)}.")
     n_rows = n_labelled = 0
     with task("Reading and counting"):
         for batch in read_batches(table, columns, about.reading, **reading):
             frame, info = batch.typed, batch.info
             name = about.target or info.target or frame.columns[-1]
-            if name not in frame.columns:
-                raise InputError(f"--target: {unknown_name('column', name, frame.columns)}")
-            about = About(name, reading=about.reading or recorded_reading(info, name))
+            check_column(name, frame.columns, "target")
+            about = About(name, reading=about.reading or About.of(info, name).reading)
             labelled = frame.filter(frame.get_column(name).is_not_null())
             n_rows, n_labelled = n_rows + len(frame), n_labelled + len(labelled)
             if len(labelled):
                 _count_batch(model, labelled, name)
     if not n_labelled:
-        raise InputError(f"The target {name!r} is empty in every row. Name another with --target.")
+        raise InputError(
+            f"The target {name!r} is empty in every row. Name another with {option('target')}."
+        )
     if is_final and len(model.classes_) == 1:
-        raise InputError(f"The target {name!r} has only one class. Name another with --target.")
+        raise InputError(
+            f"The target {name!r} has only one class. Name another with {option('target')}."
+        )
     if not (tables := model.tables()):
-        raise InputError("The table has no column of numbers or dates. Name one with --numeric.")
+        raise InputError(f"No column holds numbers or dates. Name one with {option('numeric')}.")
     counts = n_labelled, model.n_samples_seen_, n_rows - n_labelled
-    return Intervals(name, model.classes_.tolist(), *counts, tables), SavedModel(model, about)
+    return Intervals(name, model.classes_.tolist(), *counts, tables), ModelFile(model, about)
 
 
 def _count_batch(model: ThreeWayDiscretizer, rows: pl.DataFrame, target: str) -> None:
@@ -99,20 +91,22 @@ def _spelt_as_before(labels: pl.Series, known: list[Any]) -> pl.Series:
 def _resumed(
     state: PathLike, target: str | None, parameters: dict[str, Any]
 ) -> tuple[ThreeWayDiscretizer, About, list[Column]]:
-    saved = SavedModel.load(state)
-    model, target = saved.model, target or saved.about.target
+    model, about = load_file(state)
+    target = target or about.target
     if not isinstance(model, ThreeWayDiscretizer):
-        raise InputError(f"{str(state)!r} holds no discretizer. Make one with discretize --out.")
+        raise InputError(f"{str(state)!r} holds no discretizer. Save one with {option('out')}.")
     if target is None:
-        raise InputError(f"{str(state)!r} does not name its target. Name it with --target.")
-    made_with = model.get_params() | {"target": saved.about.target or target}
+        raise InputError(
+            f"{str(state)!r} does not name its target. Name it with {option('target')}."
+        )
+    made_with = model.get_params() | {"target": about.target or target}
     for name, value in (parameters | {"target": target}).items():
         if value != made_with[name]:
             raise InputError(
-                f"{str(state)!r} was made with {flag(name)} {made_with[name]}. "
-                "Drop the option, or start anew without --update."
+                f"{str(state)!r} was made with {option(name, str(made_with[name]))}. "
+                f"Drop the option, or start anew without {option('update')}."
             )
     labels = Column(target, "nominal", categories=tuple(model.classes_.tolist()))
     if model.classes_.dtype.kind in "iuf":
         labels = Column(target)
-    return model, About(target, reading=saved.about.reading), [*model.schema_.columns, labels]
+    return model, About(target, reading=about.reading), [*model.schema_.columns, labels]

@@ -4,14 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from msgspec.structs import replace
 from sklearn.base import clone
 
 import roughkit
 from roughkit.analysis.prepare.labelled import select
-from roughkit.analysis.settings import MODELS, REDUCERS, Settings, flag
-from roughkit.arrays import Array
-from roughkit.errors import InputError, unknown_name
+from roughkit.analysis.settings import Settings
+from roughkit.arrays import Array, Floats
+from roughkit.errors import InputError, option, unknown_name
 from roughkit.io.info import TableInfo
+from roughkit.registry import REDUCERS, classifier_choices, estimator_class
 from roughkit.table import Source
 
 
@@ -22,6 +24,9 @@ class Fitted:
     classifier: Any
     reducer: Any
     kept: list[int]
+
+    def predict_proba(self, rows: Source) -> Floats:
+        return self.classifier.predict_proba(select(rows, self.kept))
 
 
 def fit_pipeline(reducer: Any, classifier: Any, rows: Source, y: Array) -> Fitted:
@@ -36,16 +41,16 @@ def fit_pipeline(reducer: Any, classifier: Any, rows: Source, y: Array) -> Fitte
 def remember_spellings(classifier: Any, info: TableInfo) -> None:
     """Have the classifier, and so its SQL, read the spellings that the reader folded."""
     if info.spellings:
-        classifier.schema_ = classifier.schema_.with_spellings(info.spellings)
-        classifier._prepare()
+        schema = classifier.schema_.with_spellings(info.spellings)
+        classifier.record_ = replace(classifier.record_, schema=schema)
 
 
 def make_classifier(settings: Settings) -> Any:
     model = settings.model
     if isinstance(model, str):
-        if model not in MODELS:
-            raise unknown_name("model", model, MODELS)
-        model = getattr(roughkit, MODELS[model])()
+        if model not in (choices := classifier_choices()):
+            raise unknown_name("model", model, choices)
+        model = estimator_class(choices[model])()
     options = {
         "max_rules": settings.max_rules,
         "max_conditions": settings.max_conditions,
@@ -59,8 +64,10 @@ def make_reducer(settings: Settings) -> Any:
     reducer = settings.reducer
     if reducer is None or reducer == "none":
         if settings.max_features is not None or settings.reducer_param:
-            option = "--reducer-param" if settings.reducer_param else "--max-features"
-            raise InputError(f"{option} needs a reducer. Drop it, or drop --reducer none.")
+            given = option("reducer_param" if settings.reducer_param else "max_features")
+            raise InputError(
+                f"{given} needs a reducer. Drop it, or drop {option('reducer', 'none')}."
+            )
         return None
     if reducer == "discernibility":
         reducer = roughkit.DiscernibilityReducer()
@@ -85,17 +92,16 @@ def _configured(
 ) -> Any:
     """Set the options that were given, and refuse one that the estimator would ignore."""
     known, name = estimator.get_params(deep=False), type(estimator).__name__
-    given = {option: value for option, value in options.items() if value is not None}
-    for option in given:
-        if option not in known:
-            raise InputError(
-                f"{name} cannot honour {flag(option)}. Drop the option, or choose another --{role}."
-            )
+    given = {key: value for key, value in options.items() if value is not None}
+    for key in given.keys() - known.keys():
+        raise InputError(
+            f"{name} cannot honour {option(key)}. Drop it, or choose another {option(role)}."
+        )
     for parameter in parameters or {}:
         if parameter not in known:
             raise InputError(f"{name}: {unknown_name('parameter', parameter, known)}")
         if parameter in given:
-            raise InputError(f"{parameter} is set by {flag(parameter)} too. Give it once.")
+            raise InputError(f"{parameter} is set by {option(parameter)} too. Give it once.")
     if settings.n_jobs is not None and "n_jobs" in known:
         given["n_jobs"] = settings.n_jobs
     return estimator.set_params(**given | dict(parameters or {}))

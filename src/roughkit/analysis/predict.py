@@ -3,24 +3,26 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
 from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from roughkit.analysis.saved import SavedModel
 from roughkit.arrays import Ints
-from roughkit.errors import InputError, warn
+from roughkit.errors import spelling_options_as_here, warn
 from roughkit.io.output import PathLike, refuse_overwrite
 from roughkit.io.read import Batch, read_batches
 from roughkit.io.write import write_batches
-from roughkit.rules.base import RuleClassifier, VotingRuleClassifier
+from roughkit.model.explanation import Reason
+from roughkit.model.file import load_file
+from roughkit.model.pipelines import as_model
+from roughkit.model.record import Model
+from roughkit.model.rule_set import RuleSet
 from roughkit.runtime.progress import task
 from roughkit.table import UNSEEN, Schema, encode_table
 from roughkit.table.groups import equal_rows
-from roughkit.text import count, quoted
+from roughkit.text import count, first_few, listed, quoted
 
 _EXPLAINED_AT_ONCE = 5_000
 _SHOWN_VALUES = 5
@@ -42,20 +44,19 @@ def predict_file(
     """
     if out is not None:
         refuse_overwrite(out, [model, table])
-    saved = SavedModel.load(model)
-    unseen = _UnseenValues(saved.schema)
-    if explain and not hasattr(saved.classifier, "explain"):
-        raise InputError(f"{type(saved.classifier).__name__} gives no reasons. Drop --explain.")
+    estimator, about = load_file(model)
+    record = as_model(estimator)
+    unseen = _UnseenValues(record.schema)
     renamed: dict[str, str] = {}
 
-    answer = partial(_answers, saved, explain=explain)
+    answer = partial(_answers, record, explain=explain)
     if scheduler is None:
-        batches = read_batches(table, saved.schema.columns, saved.about.reading, **reading)
+        batches = read_batches(table, record.schema.columns, about.reading, **reading)
         pairs: Iterator[Any] = ((batch, answer(batch)) for batch in _read_ahead(batches))
     else:
         from roughkit.analysis.cluster import answered_batches
 
-        pairs = answered_batches(scheduler, table, saved, answer, reading)
+        pairs = answered_batches(scheduler, table, record.schema, about.reading, answer, reading)
 
     def answered() -> Iterator[pl.DataFrame]:
         with task("Predicting"):
@@ -70,14 +71,14 @@ def predict_file(
     for name, other in sorted(renamed.items()):
         warn(f"The table already has a column {name!r}, so the model's is named {other!r}.")
     unseen.warn()
-    if saved.decider is not None and saved.decider.reason_.startswith("Every row"):
-        warn(saved.decider.reason_)
+    if record.decision is not None and record.decision.defers_all:
+        warn(record.decision.reason)
     return n_rows
 
 
 def _read_ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
     """Read the next batch on another thread while this one is answered and written."""
-    pool, read = ThreadPoolExecutor(1), partial(copy_context().run, lambda: next(batches, None))
+    pool, read = ThreadPoolExecutor(1), spelling_options_as_here(lambda: next(batches, None))
     try:
         coming = pool.submit(read)
         while batch := coming.result():
@@ -92,51 +93,48 @@ def _free_name(name: str, taken: list[str]) -> str:
     return next(other for other in names if other not in taken)
 
 
-def _answers(saved: SavedModel, batch: Batch, explain: bool) -> list[pl.Series]:
-    decided = saved.decide(batch.typed)
-    labels = pl.Series("prediction", saved.classifier.classes_.tolist())
+def _answers(model: Model, batch: Batch, explain: bool) -> list[pl.Series]:
+    decided = model.decide(batch.typed)
+    labels = pl.Series("prediction", model.predictor.classes.tolist())
     answers = [labels.gather(decided.predicted), pl.Series("confidence", decided.confidence)]
     if decided.deferred is not None:
         answers.append(pl.Series("deferred", decided.deferred))
     if explain:
-        firsts, groups = _explained_alike(saved, batch.typed)
+        firsts, groups = _explained_alike(model, batch.typed)
         pieces = batch.typed[firsts].iter_slices(_EXPLAINED_AT_ONCE)
-        texts = [text for piece in pieces for text in _explanations(saved, piece)]
+        texts = [text for piece in pieces for text in _explanations(model, piece)]
         answers.append(pl.Series("explanation", texts, pl.String).gather(groups))
     return answers
 
 
-def _explained_alike(saved: SavedModel, frame: pl.DataFrame) -> tuple[Ints, Ints]:
+def _explained_alike(model: Model, frame: pl.DataFrame) -> tuple[Ints, Ints]:
     """Return the first of each group of rows that fire the same rules, and each row's group."""
-    classifier, rows = saved.classifier, np.arange(len(frame))
-    if not isinstance(classifier, RuleClassifier) or not classifier.rules_:
+    rules, rows = model.predictor, np.arange(len(frame))
+    if not isinstance(rules, RuleSet) or not rules.rules:
         return rows, rows
-    matcher = classifier._matcher
-    values = encode_table(saved.prepared(frame), matcher.schema, matcher.columns).values
+    matcher, values = rules.matcher, rules.tested_values(model.prepared(frame))
     fired = np.vstack([np.packbits(tile, axis=1) for tile in matcher.covered(values)])
-    if isinstance(classifier, VotingRuleClassifier):  # its fallback looks at the row itself
+    if rules.is_voting:  # its fallback looks at the row itself
         own = np.where(fired.any(axis=1), -1, rows)
         fired = np.hstack([fired, own[:, None].view(np.uint8)])
-    return equal_rows(fired)
+    return equal_rows(fired.T)
 
 
-def _explanations(saved: SavedModel, frame: pl.DataFrame) -> Iterator[str]:
+def _explanations(model: Model, frame: pl.DataFrame) -> Iterator[str]:
     """Name the rules that fired by their printed numbers, or else the training rows."""
-    rules = saved.classifier.rules_ if isinstance(saved.classifier, RuleClassifier) else []
+    rules = model.predictor.rules if isinstance(model.predictor, RuleSet) else []
     texts = {
         id(rule): f"rule {number}: IF {rule.premise} THEN {quoted(rule.label)}"
         for number, rule in enumerate(rules, 1)
     }
-    for record in saved.through("explain", frame):
-        shown = record.reasons if rules else record.reasons[:_SHOWN_REASONS]
-        parts = [
-            f"{texts[id(reason.rule)]} ({reason.weight:+.6g})"
-            if rules
-            else f"training row {reason.row + 1}: {quoted(reason.label)} ({reason.weight:+.3g})"
-            for reason in shown
-        ]
-        if len(shown) < len(record.reasons):
-            parts.append(f"and {len(record.reasons) - len(shown):,} more")
+
+    def shown(reason: Reason) -> str:
+        if reason.row is None:
+            return f"{texts[id(reason.rule)]} ({reason.weight:+.6g})"
+        return f"training row {reason.row + 1}: {quoted(reason.label)} ({reason.weight:+.3g})"
+
+    for record in model.predictor.explain(model.prepared(frame)):
+        parts = first_few(record.reasons, None if rules else _SHOWN_REASONS, shown, "and {}")
         yield "; ".join([*parts, record.note] if record.note else parts) or "No rule applies."
 
 
@@ -157,14 +155,13 @@ class _UnseenValues:
             if is_unseen.any():
                 self._rows[name] += int(is_unseen.sum())
                 values = typed.get_column(name).filter(is_unseen).unique(maintain_order=True)
-                known = dict.fromkeys([*self._examples[name], *values.head(_SHOWN_VALUES + 1)])
-                self._examples[name] = list(known)[: _SHOWN_VALUES + 1]
+                known = dict.fromkeys([*self._examples[name], *values.head(_SHOWN_VALUES)])
+                self._examples[name] = list(known)[:_SHOWN_VALUES]
 
     def warn(self) -> None:
         for name, values in self._examples.items():
-            shown = ", ".join(map(repr, values[:_SHOWN_VALUES]))
-            more = " and more" if len(values) > _SHOWN_VALUES else ""
+            shown = listed(values, _SHOWN_VALUES, repr)
             warn(
                 f"Column {name!r} has categories unseen in training, in "
-                f"{count(self._rows[name], 'row')}: {shown}{more}. They match no known category."
+                f"{count(self._rows[name], 'row')}, such as {shown}. They match no known category."
             )

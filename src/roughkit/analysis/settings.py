@@ -1,22 +1,8 @@
-"""The choices of an analysis. Nothing heavy is imported here, since `--help` lists them."""
+"""The options of an analysis."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
-
-RULE_MODELS = {
-    "evidence": "EvidenceRuleClassifier",
-    "granule": "GranuleRuleClassifier",
-    "covering": "CoveringRuleClassifier",
-}
-MODELS = RULE_MODELS | {
-    "neighborhood": "NeighborhoodClassifier",
-    "representative": "RepresentativeClassifier",
-    "fuzzy": "FuzzyRoughClassifier",
-}
-CRITERIA = ("evidence", "error", "dependency", "fuzzy", "entropy")
-REDUCERS = (*CRITERIA, "discernibility", "none")
 
 
 @dataclass(frozen=True)
@@ -60,14 +46,3 @@ class Settings:
             for name, value in own.items()
             if type(value) is not type(getattr(plain, name)) or value != getattr(plain, name)
         } | dict(self.reading)
-
-
-def flag(option: str) -> str:
-    """Return the command's name for a keyword option."""
-    return "--" + option.replace("_", "-")
-
-
-def spelt_as_flag(name: str, value: object) -> str:
-    if isinstance(value, bool):
-        return flag(name) if value else {"day_first": "--month-first"}.get(name, flag(f"no_{name}"))
-    return flag(name) if value is None else f"{flag(name)} {shlex.quote(str(value))}"

@@ -88,11 +88,11 @@ class Contradiction(msgspec.Struct, frozen=True):
     classes: list[tuple[Any, int]]
 
 
-class Twins(msgspec.Struct, frozen=True):
+class Duplicates(msgspec.Struct, frozen=True):
     """Rows that are equal in every column used.
 
     `repeated` counts those that equal an earlier row. If `are_copies`, chance does not explain
-    them, and no row was scored by a model that had seen its twin.
+    them, and no row was scored by a model that had seen its duplicate.
     """
 
     repeated: int
@@ -124,9 +124,9 @@ class Summary(Evaluation, frozen=True, kw_only=True):
     folds: int
     validation: str
     comparisons: list[Comparison]
-    twins: Twins
+    twins: Duplicates
     notes: list[str]
     reading: list[str]
-    command: str | None
-    python: str
+    command: str | None = None
+    python: str = ""
     version: str

@@ -1,126 +1,133 @@
 """The scikit-learn contract, kept once for every estimator."""
 
-from abc import ABCMeta, abstractmethod
-from collections.abc import Callable, Sequence
-from functools import wraps
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, ClassVar, Generic, NoReturn, Self, TypeVar
 
 import numpy as np
+from msgspec.structs import replace
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from roughkit.arrays import Array, Floats
-from roughkit.table import (
-    Schema,
-    Source,
-    Table,
-    as_source,
-    encode_table,
-)
-from roughkit.table.dataset import Dataset, learn_dataset
+from roughkit.model.explanation import Explanation
+from roughkit.model.record import Predictor, Record
+from roughkit.table import Schema, Source, as_source
+
+Value = TypeVar("Value")
 
 
-class WholeEstimator(BaseEstimator):
-    """An estimator that a failed or interrupted `fit` leaves as it was.
+class FromRecord(Generic[Value]):
+    """A fitted attribute that shows a field of `record_`: by default, the one of its own name."""
 
-    Otherwise the new table's schema could stand beside the old model, and give wrong answers.
+    def __init__(self, field: str = "") -> None:
+        self._field = field
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._field = self._field or name.rstrip("_")
+
+    def __get__(self, estimator: Any, owner: type | None = None) -> Value:
+        if estimator is None:
+            return self  # type: ignore[return-value]
+        return getattr(estimator.record_, self._field)
+
+    def __set__(self, estimator: Any, value: Value) -> NoReturn:
+        raise AttributeError("A fitted model cannot be changed. Fit it again.")
+
+
+class Estimator(BaseEstimator):
+    """An estimator that checks its parameters, calls a learner and keeps the `record_`.
+
+    Its other fitted attributes say how the fit went. `save` writes those annotated on the class.
     """
 
-    def __init_subclass__(cls, **kwargs: Any) -> None:
-        if "fit" in vars(cls):
-            cls.fit = _undone_on_failure(cls.fit)
-        super().__init_subclass__(**kwargs)
+    def __sklearn_is_fitted__(self) -> bool:
+        return "record_" in vars(self)
+
+    def _keep(self, record: object, **attributes: object) -> Self:
+        """End a fit. Nothing is stored earlier, so a failure or Ctrl-C leaves the old model."""
+        self.__dict__.update(attributes, record_=record)
+        return self
+
+    def _check(self) -> None:
+        """Raise if what a model file gave is not sound."""
 
 
-def _undone_on_failure(fit: Callable[..., Any]) -> Callable[..., Any]:
-    @wraps(fit)
-    def whole_fit(self: BaseEstimator, *args: Any, **kwargs: Any) -> Any:
-        before = dict(vars(self))
-        try:
-            return fit(self, *args, **kwargs)
-        except BaseException:
-            self.__dict__ = before
-            raise
-
-    return whole_fit
-
-
-class TableEstimator(WholeEstimator):
-    """An estimator on mixed, incomplete tables.
-
-    Its fitted state is the attributes that end in an underscore and are annotated on its class.
-    `save` writes exactly those, and `_prepare` rebuilds whatever follows from them.
-    """
+class TableEstimator(Estimator):
+    """An estimator on mixed, incomplete tables."""
 
     categorical_features: Any
+    n_jobs: int | None
+    record_: Record
 
-    schema_: Schema
-    classes_: Array
-    n_features_in_: int
-    feature_names_in_: Array
+    schema_ = FromRecord[Schema]()
+    classes_ = FromRecord[Array]()
+
+    _needing_no_refit: ClassVar[tuple[str, ...]] = ()
+    """The parameters that are fields of the record and leave the rest of it valid."""
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self.schema_.columns)
+
+    @property
+    def feature_names_in_(self) -> Array:
+        if not self.schema_.named:
+            raise AttributeError("The training table had no column names.")
+        return np.array(self.schema_.names, dtype=object)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = tags.target_tags.required = True
         return tags
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return "schema_" in vars(self)
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters, as in scikit-learn."""
+        fields = {name: params[name] for name in self._needing_no_refit if name in params}
+        if fields and self.__sklearn_is_fitted__():
+            self._keep(replace(self.record_, **fields))
+        return super().set_params(**params)
 
-    def _learn(self, X: Any, y: Any, sample_weight: Any = None) -> Dataset:
-        """Encode the training rows, and record their schema, classes and column names."""
-        source = as_source(X)
-        training = learn_dataset(source, y, self.categorical_features, sample_weight)
-        self._record(training.table.schema, training.classes, source)
-        return training
-
-    def _record(self, schema: Schema, classes: Array, source: Source) -> None:
-        self.schema_, self.classes_, self.n_features_in_ = schema, classes, source.n_columns
-        self.__dict__.pop("feature_names_in_", None)
-        if source.header:
-            self.feature_names_in_ = np.array(source.header, dtype=object)
-
-    def _prepare(self) -> None:
-        """Build the private state that follows from the fitted one, after `fit` and `load`.
-
-        Raise `ValueError` if the fitted attributes do not agree with each other: kernels check
-        no bounds, and a model file may be damaged.
-        """
+    def _check(self) -> None:
+        self.record_.check()
 
     def _checked(self, X: Any) -> Source:
         """Wrap new rows, which must have the training columns."""
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
-        source = as_source(X)
-        header = self.schema_.names if "feature_names_in_" in vars(self) else None
-        if source.header != header or source.n_columns != self.n_features_in_:
+        source, schema = as_source(X), self.schema_
+        header = schema.names if schema.named else None
+        if source.header != header or source.n_columns != len(schema.columns):
             validate_data(self, source.native, reset=False, skip_check_array=True)
         return source
 
-    def _encode(self, X: Any) -> Table:
-        source = self._checked(X)
-        return encode_table(source, self.schema_)
 
-
-class TableClassifier(ClassifierMixin, TableEstimator, metaclass=ABCMeta):
+class TableClassifier(ClassifierMixin, TableEstimator):
     """A classifier whose label is the first of the most probable classes."""
+
+    record_: Predictor
 
     def _checked(self, X: Any) -> Source:
         """Also accept a frame with more columns than the model's, and find those by name."""
         source = as_source(X) if self.__sklearn_is_fitted__() else None
-        if source and "feature_names_in_" in vars(self) and source.n_columns > self.n_features_in_:
+        if source and self.schema_.named and source.n_columns > self.n_features_in_:
             positions = _positions_by_name(self.schema_.names, source.header or [])
             source = source if positions is None else as_source(source.select(positions))
         return super()._checked(source or X)
 
-    @abstractmethod
     def predict_proba(self, X: Any) -> Floats:
         """Return each row's probability of each class, in `classes_` order."""
+        source = self._checked(X)
+        return self.record_.probabilities(source, self.n_jobs)
 
     def predict(self, X: Any) -> Array:
         """Return each row's label, in the type that the training labels had."""
-        winners = self.predict_proba(X).argmax(axis=1)
-        return self.classes_.take(winners)
+        source = self._checked(X)
+        return self.record_.predict(source, self.n_jobs)
+
+    def explain(self, X: Any) -> list[Explanation]:
+        """Return for each row its label, its confidence, and the rules or rows that counted."""
+        source = self._checked(X)
+        return self.record_.explain(source, self.n_jobs)
 
 
 def _positions_by_name(wanted: Sequence[str], header: list[str]) -> list[int] | None:

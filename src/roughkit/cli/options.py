@@ -1,4 +1,4 @@
-"""The options that several commands share."""
+"""The options that the commands pass on to the library."""
 
 import ast
 import functools
@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from roughkit.analysis.settings import REDUCERS
+from roughkit.registry import REDUCERS, classifier_choices
 
 
 def option(kind: Any, metavar: str | None, text: str, *names: str, **more: Any) -> Any:
@@ -26,14 +26,10 @@ def choice_of(names: Any) -> str:
     return f"{first} (the default), {', '.join(others[:-1])} or {others[-1]}."
 
 
-def given(**options: Any) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
-
-
-def parameters(pairs: list[str] | None) -> dict[str, Any] | None:
+def parameters(pairs: list[str]) -> dict[str, Any]:
     """Return NAME=VALUE pairs as a dict. A value is a number, None or the like, else text."""
     found = {}
-    for pair in pairs or ():
+    for pair in pairs:
         name, equals, value = pair.partition("=")
         if not equals:
             raise typer.BadParameter(f"{pair!r} is not NAME=VALUE, such as radius=0.1.")
@@ -41,7 +37,7 @@ def parameters(pairs: list[str] | None) -> dict[str, Any] | None:
             found[name] = ast.literal_eval(value)
         except (ValueError, SyntaxError, TypeError):
             found[name] = value
-    return found or None
+    return found
 
 
 _TABLE_HELP = "A file, - for standard input, or demo:wdbc, demo:iris, demo:wine or demo:digits."
@@ -50,17 +46,45 @@ Model = Annotated[str, typer.Argument(metavar="MODEL", help="A model file.", sho
 
 Target = option(str, "COL", "The class column. Default: the one declared, else the last.")
 Json = switch("--json", "Print the result as JSON.")
-Reducer = option(str, "NAME", choice_of(REDUCERS))
-ModelParam = option(list[str], "NAME=VALUE", "Set a parameter of the model.")
-ReducerParam = option(list[str], "NAME=VALUE", "Set a parameter of the reducer.")
-MaxRules = option(int, "N", "Learn at most N rules.", min=1)
-MaxConditions = option(int, "N", "Allow at most N conditions in a rule.", min=1)
-MaxFeatures = option(int, "N", "Keep at most N columns.", min=1)
-Keep = option(list[str], "COL", "Keep this column whatever its score.")
-ClassWeight = option(str, "balanced", "Make every class count alike, however rare.")
-Jobs = option(int, "N", "Use N threads. Default: every core.", "--jobs", min=1)
 
-_FILE_OPTIONS = {
+Options = dict[str, Any]
+
+CLASS_WEIGHT = {
+    "class_weight": option(str, "balanced", "Make every class count alike, however rare.")
+}
+MODEL = CLASS_WEIGHT | {
+    "model": option(str, "NAME", choice_of(classifier_choices())),
+    "max_rules": option(int, "N", "Learn at most N rules.", min=1),
+    "max_conditions": option(int, "N", "Allow at most N conditions in a rule.", min=1),
+    "model_param": option(list[str], "NAME=VALUE", "Set a parameter of the model."),
+}
+RULE_MODEL = MODEL | {"model": option(str, "NAME", choice_of(classifier_choices(rules_only=True)))}
+REDUCER = CLASS_WEIGHT | {
+    "reducer": option(str, "NAME", choice_of(REDUCERS)),
+    "max_features": option(int, "N", "Keep at most N columns.", min=1),
+    "keep": option(list[str], "COL", "Keep this column whatever its score."),
+    "reducer_param": option(list[str], "NAME=VALUE", "Set a parameter of the reducer."),
+}
+SCORING = {
+    "max_error": option(float, "SHARE", "Defer rows until the rest have this error, such as 0.05."),
+    "group": option(str, "COL", "Hold out the rows that share a value of this column together."),
+    "time": option(str, "COL", "Score later rows by models that learnt from earlier ones."),
+    "test": option(str, "FILE", "Score the final model on this table."),
+    "n_jobs": option(int, "N", "Use N threads. Default: every core.", "--jobs", min=1),
+}
+CLUSTER = {
+    "scheduler": option(
+        str, "ADDRESS", "Have this Dask cluster read TABLE, a folder of Parquet files."
+    )
+}
+DISCRETIZER = {
+    "method": option(str, "NAME", choice_of(["adaptive", "smdns", "mdlp", "cacc"])),
+    "max_width": option(float, "SHARE", "The widest interval, as a share of the column's range."),
+    "blanks": option(str, "midpoint|weighted", "Where an edge goes between two intervals."),
+    "alpha": option(float, "LEVEL", "The level of the test that keeps two intervals apart."),
+    "forgetting": option(float, "SHARE", "The share of the old counts lost at each new batch."),
+}
+FILE = {
     "sheet": option(str, "NAME", "The sheet of a workbook, by name or by number from 1."),
     "missing": option(list[str], "TEXT", "One more way to write a missing value."),
     "header": option(bool, None, "Whether the first row holds names.", "--header/--no-header"),
@@ -70,21 +94,24 @@ _FILE_OPTIONS = {
     "day_first": option(bool, None, "How to read 03/04/2021.", "--day-first/--month-first"),
     "encoding": option(str, "NAME", "The text encoding, such as cp1252."),
 }
-_COLUMN_OPTIONS = {
+COLUMNS = {
     "nominal": option(list[str], "COL", "Read this column as categories."),
     "numeric": option(list[str], "COL", "Read this column as numbers."),
     "ignore": option(list[str], "COL", "Leave this column out."),
 }
 
 
-def _adding(added: dict[str, Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Return a decorator that turns a command's `**reading` into these options."""
+def taking(*groups: Options) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Return a decorator that fills a command's `**options` with those of these that are given."""
+    added = {name: annotation for group in groups for name, annotation in group.items()}
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @functools.wraps(command)
         def with_options(**arguments: Any) -> None:
-            reading = given(**{name: arguments.pop(name) for name in added})
-            command(**arguments, **reading)
+            for name in added:
+                if (value := arguments.pop(name)) is not None:
+                    arguments[name] = parameters(value) if name.endswith("_param") else value
+            command(**arguments)
 
         *own, _ = inspect.signature(command).parameters.values()
         kind = inspect.Parameter.KEYWORD_ONLY
@@ -96,8 +123,3 @@ def _adding(added: dict[str, Any]) -> Callable[[Callable[..., None]], Callable[.
         return with_options
 
     return decorate
-
-
-reads_to_learn = _adding(_COLUMN_OPTIONS | _FILE_OPTIONS)
-reads_for_model = _adding(_FILE_OPTIONS)
-"""A saved model knows which columns it needs, and their kinds."""

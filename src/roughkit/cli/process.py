@@ -11,10 +11,10 @@ from typing import NoReturn
 
 import typer
 
-from roughkit.analysis.settings import spelt_as_flag
 from roughkit.cli.commands import app
 from roughkit.cli.terminal import notice, notices_at_the_end
 from roughkit.errors import InputError, option_spelling
+from roughkit.report.reproduce import as_flag
 
 MISTAKE, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 
@@ -36,7 +36,7 @@ def main() -> NoReturn:
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command in this process, and return its exit status."""
-    spelling = option_spelling.set(spelt_as_flag)
+    spelling = option_spelling.set(as_flag)
     try:
         with notices_at_the_end():
             _invoke(list(arguments) or ["--help"])

@@ -16,7 +16,7 @@ from distributed.client import ClosedClientError
 from distributed.comm import CommClosedError
 from distributed.utils import silence_logging_cmgr
 
-from roughkit.errors import InputError
+from roughkit.errors import InputError, option, spelling_options_as_here
 
 CONNECT_SECONDS = 5
 WORKER_SECONDS = 30
@@ -30,7 +30,7 @@ def connected(address: str) -> Iterator[Client]:
     """Run the block's Dask work on that scheduler, and tell of the cluster's faults in a line."""
     if not _ADDRESS.fullmatch(address):
         raise InputError(
-            f"--scheduler must be an address such as tcp://host:8786, not {address!r}."
+            f"{option('scheduler')} must be an address such as tcp://host:8786, not {address!r}."
         )
     try:
         client = Client(address, timeout=CONNECT_SECONDS)
@@ -66,7 +66,7 @@ def _check_workers(client: Client, address: str) -> None:
 def in_order(client: Client, work: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
     """Yield `work(item)` for each item. The workers run only a few items ahead of the reader."""
     # Sent once, as a task: scattered data would be lost with the worker that held it.
-    job = client.compute(dask.delayed(work, traverse=False))
+    job = client.compute(dask.delayed(spelling_options_as_here(work), traverse=False))
     ahead, pending = 2 * sum(client.nthreads().values()), deque[Any]()
     for item in items:
         pending.append(client.submit(call, job, item, pure=False))

@@ -2,24 +2,23 @@
 
 from dataclasses import replace
 from functools import partial
-from operator import add
 from typing import Any
 
-import numpy as np
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from roughkit.arrays import Array, Floats, Ints
+from roughkit.arrays import Floats
 from roughkit.dask.partitions import Partitions, Rows
 from roughkit.dask.sampling import SAMPLE_ROWS, Plan, Sample
 from roughkit.decisions.three_way import ThreeWayClassifier
+from roughkit.decisions.validation import holdout
 from roughkit.discretize.discretizer import ThreeWayDiscretizer
 from roughkit.errors import check_number
-from roughkit.model.file import steps_of
-from roughkit.model.matching import Matcher, rules_from_totals
-from roughkit.rules.base import RuleClassifier, VotingRuleClassifier
-from roughkit.rules.evidence import FEWEST_SAMPLED, EvidenceRuleClassifier
-from roughkit.rules.reweighing import count_firings, merge_firings
+from roughkit.model.pipelines import steps_of
+from roughkit.model.rule_set import RuleSet
+from roughkit.rules.base import RuleClassifier
+from roughkit.rules.evidence import FEWEST_SAMPLED
+from roughkit.rules.reweighing import Firings, count_rows, merge_counts, reweighed
 from roughkit.table import as_source, encode_table
 from roughkit.text import count
 
@@ -29,7 +28,7 @@ _FEWEST_UNWEIGHED = 20
 
 def plan_for(model: Any, limit: int | None = None, random_state: Any = None) -> Plan:
     """Plan the sample by the last step's own parameters, where the caller gives none."""
-    last = _last_step(model)
+    last = steps_of(model)[-1]
     if limit is None:
         limit = getattr(last, "max_samples", None)
     check_number("max_samples", limit, 10, integer=True, optional=True)
@@ -41,18 +40,12 @@ def plan_for(model: Any, limit: int | None = None, random_state: Any = None) -> 
 
 def sampling_note(model: Any, n_sampled: int, n_rows: int) -> str:
     sample = f"a seeded, stratified sample of {n_sampled:,} of the {count(n_rows, 'row')}"
-    if isinstance(_last_step(model), RuleClassifier):
+    if isinstance(steps_of(model)[-1], RuleClassifier):
         return (
             f"The search read {sample}. The rules' weights, support and confidence come from "
             "all rows."
         )
     return f"The model was learnt from {sample}."
-
-
-def _last_step(model: Any) -> Any:
-    if isinstance(model, ThreeWayClassifier):
-        return _last_step(EvidenceRuleClassifier() if model.estimator is None else model.estimator)
-    return _last_step(model[-1]) if isinstance(model, Pipeline) else model
 
 
 def merge_discretizers(template: ThreeWayDiscretizer, partitions: Partitions) -> Any:
@@ -84,56 +77,27 @@ def search(model: Any, partitions: Partitions, sample: Sample) -> Any:
         others = partitions.without(held_out.numbers)
         return model.fit_by(
             lambda inner: weigh(search(inner, others, sample), others),
-            lambda inner: (inner.predict_proba(held_out.X), held_out.labels),
+            lambda inner: holdout(inner, held_out.X, held_out.labels),
         )
-    if isinstance(model, EvidenceRuleClassifier) and not sample.is_whole:
+    if hasattr(model, "fit_sample") and not sample.is_whole:
         return model.fit_sample(rows.X, rows.y, sample.sizes)
     return model.fit(rows.X, rows.y)
 
 
 def weigh(model: Any, partitions: Partitions) -> Any:
     """Keep the conditions of the model's rules, and take all else about them from these rows."""
-    if not isinstance(_last_step(model), RuleClassifier):
-        return model
     *before, last = steps_of(model)
-    for step in before:
-        partitions = partitions.through(step)
-    matcher = Matcher([rule.conditions for rule in last.rules_], last.schema_)
-    label, facts = "Weighing the rules on all rows", (matcher, last.classes_)
-    if isinstance(last, EvidenceRuleClassifier):
-        work = partial(_firings, *facts)
-        last.reweigh(partitions.reduce(label, work, lambda *both: merge_firings(both)))
-    else:
-        _recount(last, partitions.reduce(label, partial(_totals, *facts), add))
+    if isinstance(last, RuleClassifier):
+        for step in before:
+            partitions = partitions.through(step)
+        label, rules = "Weighing the rules on all rows", last.record_
+        counts = partitions.reduce(label, partial(_counts, rules), merge_counts)
+        last.record_ = reweighed(rules, counts, getattr(last, "class_weight", None))
     return model
 
 
-def _tested(matcher: Matcher, classes: Array, rows: Rows) -> tuple[Floats, Ints, int]:
-    source = as_source(rows.X)
-    positions = [source.names.index(name) for name in matcher.schema.names]
-    return encode_table(source, matcher.schema, positions).values, rows.codes(classes), len(classes)
-
-
-def _firings(matcher: Matcher, classes: Array, rows: Rows) -> Any:
-    return count_firings(matcher, *_tested(matcher, classes, rows))
-
-
-def _totals(matcher: Matcher, classes: Array, rows: Rows) -> Floats:
-    """Count the rows by class: those that each rule covers, and last all of them."""
-    values, labels, k = _tested(matcher, classes, rows)
-    return np.vstack([matcher.class_totals(values, labels, k), np.bincount(labels, minlength=k)])
-
-
-def _recount(model: VotingRuleClassifier, counts: Floats) -> None:
-    totals, sizes, old = counts[:-1], counts[-1].astype(np.int64), model.rules_
-    labels = np.searchsorted(model.classes_, [rule.label for rule in old]).tolist()
-    # A voting rule weighs a fixed multiple of the rows that it gets right.
-    weights = [
-        round(rule.weight / (rule.support * rule.confidence)) * covered[label]
-        for rule, covered, label in zip(old, totals, labels, strict=True)
-    ]
-    premises = [rule.conditions for rule in old]
-    rules = rules_from_totals(premises, labels, weights, totals, sizes, model.classes_)
-    model.rules_ = sorted((rule for rule in rules if rule.weight), key=lambda rule: -rule.weight)
-    model.class_counts_ = sizes
-    model._prepare()
+def _counts(rules: RuleSet, rows: Rows) -> Firings | Floats:
+    source, tested = as_source(rows.X), rules.matcher.schema
+    positions = [source.names.index(name) for name in tested.names]
+    values = encode_table(source, tested, positions).values
+    return count_rows(rules, values, rows.codes(rules.classes))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import polars as pl
 
-from roughkit.errors import InputError
+from roughkit.errors import InputError, option
 from roughkit.io.formats.opening import source_name
 from roughkit.io.formats.parquet import parquet_errors, parquet_files
 from roughkit.io.output import PathLike
@@ -44,8 +44,8 @@ class Folder:
             files, is_hive = parquet_files(place, source)
         else:
             raise InputError(
-                f"--scheduler needs a folder of Parquet files, and {source} is none. "
-                "Write the table as Parquet, or drop --scheduler."
+                f"A cluster needs a folder of Parquet files, and {source} is none. "
+                f"Write the table as Parquet, or drop {option('scheduler')}."
             )
         pieces, n_rows = [], 0
         with parquet_errors(source):

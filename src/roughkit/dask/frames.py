@@ -18,6 +18,7 @@ from roughkit.dask.sampling import SAMPLE_ROWS, count_classes, draw_sample, refu
 from roughkit.decisions.three_way import ThreeWayClassifier
 from roughkit.discretize.discretizer import ThreeWayDiscretizer
 from roughkit.errors import InputError, unknown_name, warn
+from roughkit.model.pipelines import parts_of
 from roughkit.table import encode_labels
 
 _NUMBERS_A_PARTITION = 2**40
@@ -50,15 +51,15 @@ def fit(
     if isinstance(estimator, ThreeWayDiscretizer):
         fitted = merge_discretizers(estimator, partitions) or refuse_empty()
     else:
-        census, parts = count_classes(partitions), [estimator, *estimator.get_params().values()]
-        defers = any(isinstance(part, ThreeWayClassifier) for part in parts)
+        census = count_classes(partitions)
+        defers = any(isinstance(part, ThreeWayClassifier) for part in parts_of(estimator))
         n_rows = int(census.counts.sum())
         drawn = draw_sample(partitions, census, plan, holds_out=defers and n_rows > plan.limit)
         fitted = search(estimator, partitions, drawn)
         if n_rows > plan.limit:
             weigh(fitted, partitions)
             warn(sampling_note(estimator, int((~drawn.held_out).sum()), n_rows))
-    estimator.__dict__ = vars(fitted)
+    vars(estimator).update(vars(fitted))
     return estimator
 
 
@@ -136,7 +137,7 @@ def _by_partition(model: Any, X: Any, answer: Callable[[Any, pd.DataFrame], Any]
 
 def _frame(X: Any) -> dd.DataFrame:
     if isinstance(X, str | os.PathLike):
-        # Otherwise a column's type would differ between the partitions with holes and without.
+        # Otherwise a column's type would depend on whether a partition has missing values.
         return dd.read_parquet(X, dtype_backend="numpy_nullable")
     if not isinstance(X, dd.DataFrame):
         raise InputError(

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import call
 from typing import Any, Self
 
 import dask
 import numpy as np
 
 from roughkit.arrays import Array, Bools, Ints
+from roughkit.errors import spelling_options_as_here
 from roughkit.runtime.progress import task
 from roughkit.table import as_source
 
@@ -74,12 +76,10 @@ class Partitions:
     def _tasks(self, work: Callable[..., Any], *each: Sequence[Any]) -> list[Any]:
         # One task a partition, so that its rows are never a result that a worker must hold.
         # The steps may carry a model, so they are sent once.
-        job = dask.delayed(partial(_run, self.steps, work), traverse=False)
-        return [dask.delayed(_call)(job, *own) for own in zip(self.sources, *each, strict=True)]
-
-
-def _call(job: Callable[..., Any], *arguments: Any) -> Any:
-    return job(*arguments)
+        job = dask.delayed(
+            spelling_options_as_here(partial(_run, self.steps, work)), traverse=False
+        )
+        return [dask.delayed(call)(job, *own) for own in zip(self.sources, *each, strict=True)]
 
 
 def _run(steps: Sequence[Step], work: Callable[..., Any], rows: Any, *arguments: Any) -> Any:

@@ -10,24 +10,21 @@ from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from roughkit.arrays import Array, Bools, Floats, Ints
-from roughkit.base.estimator import WholeEstimator
-from roughkit.decisions.thresholds import lowest_threshold
+from roughkit.arrays import Array, Bools, Floats
+from roughkit.base.estimator import Estimator, FromRecord
+from roughkit.decisions.validation import OutOfFold, cross_validate
 from roughkit.errors import InputError, check_number, warn
+from roughkit.model.decision import Decision
 from roughkit.model.explanation import Explanation
+from roughkit.model.pipelines import steps_of
 from roughkit.rules.evidence import EvidenceRuleClassifier
-from roughkit.runtime.threads import run_each
 from roughkit.table import as_source, encode_labels
-from roughkit.table.folds import stratified_folds
+from roughkit.table.folds import as_folds, stratified_folds
 
 DEFAULT_MAX_ERROR = 0.05
 
 
-def _final_step(estimator: Any) -> Any:
-    return _final_step(estimator[-1]) if hasattr(estimator, "steps") else estimator
-
-
-class ThreeWayClassifier(ClassifierMixin, MetaEstimatorMixin, WholeEstimator):
+class ThreeWayClassifier(ClassifierMixin, MetaEstimatorMixin, Estimator):
     """Label every row, and say which rows are too uncertain to decide.
 
     Parameters
@@ -57,8 +54,10 @@ class ThreeWayClassifier(ClassifierMixin, MetaEstimatorMixin, WholeEstimator):
     """
 
     estimator_: BaseEstimator
-    threshold_: float | None
-    reason_: str
+    record_: Decision
+
+    threshold_ = FromRecord[float | None]()
+    reason_ = FromRecord[str]()
 
     def __init__(
         self,
@@ -94,6 +93,11 @@ class ThreeWayClassifier(ClassifierMixin, MetaEstimatorMixin, WholeEstimator):
     def _template(self) -> Any:
         return EvidenceRuleClassifier() if self.estimator is None else self.estimator
 
+    @property
+    def wrapped(self) -> Any:
+        """The estimator inside: the fitted one, if there is one."""
+        return self.estimator_ if self.__sklearn_is_fitted__() else self._template()
+
     def _fresh(self) -> Any:
         estimator = clone(self._template())
         if self.categorical_features is not None:
@@ -103,17 +107,22 @@ class ThreeWayClassifier(ClassifierMixin, MetaEstimatorMixin, WholeEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         source = as_source(X)
         classes, labels = encode_labels(y, source.n_rows)
-        return self.fit_by(
-            lambda fresh: fresh.fit(source.native, classes[labels]),
-            lambda _: (self._out_of_fold(source, classes, labels), labels),
-        )
 
-    def fit_by(
-        self, fit: Callable[[Any], Any], held_out: Callable[[Any], tuple[Floats, Ints]]
-    ) -> Self:
+        def held_out(_: object) -> OutOfFold:
+            folds = as_folds(stratified_folds(labels, self.cv, self.random_state))
+            if not folds:
+                raise InputError("A threshold cannot be found from 1 sample. Add rows.")
+            return cross_validate(fit, source.take, classes, labels, folds, self.n_jobs)
+
+        def fit(X: Any, y: Array) -> Any:
+            return self._fresh().fit(X, y)
+
+        return self.fit_by(lambda fresh: fresh.fit(source.native, classes[labels]), held_out)
+
+    def fit_by(self, fit: Callable[[Any], Any], held_out: Callable[[Any], OutOfFold]) -> Self:
         """Fit where the rows are elsewhere. `fit` fits a fresh estimator and returns it.
 
-        `held_out` gets that one, and returns probabilities for unseen rows and their true classes.
+        `held_out` gets that one, and returns its probabilities for unseen rows.
         """
         check_number("max_error", self.max_error, 0, 1, optional=True, above=True, below=True)
         check_number("cv", self.cv, 2, integer=True)
@@ -121,72 +130,18 @@ class ThreeWayClassifier(ClassifierMixin, MetaEstimatorMixin, WholeEstimator):
             raise InputError("Give max_error or costs, not both.")
         if not hasattr(self._template(), "predict_proba"):
             raise InputError("estimator must be a classifier with predict_proba.")
-        self.estimator_ = fit(self._fresh())
-        self._prepare()
+        estimator = fit(self._fresh())
         if self.costs is None:
-            self._calibrate(*held_out(self.estimator_))
+            decision = _by_error(held_out(estimator), self.max_error or DEFAULT_MAX_ERROR)
         else:
-            self.threshold_ = None
-            self.reason_ = "A row is deferred if that has the least expected cost."
-        return self
+            costs = _checked_costs(self.costs, len(estimator.classes_))
+            reason = "A row is deferred if that has the least expected cost."
+            decision = Decision(reason, costs=costs)
+        return self._keep(decision, estimator_=estimator)
 
-    @classmethod
-    def calibrated(
-        cls, estimator: Any, out_of_fold: Floats, labels: Ints, max_error: float
-    ) -> Self:
-        """Wrap a fitted estimator, given out-of-fold probabilities and the labels' indices."""
-        check_number("max_error", max_error, 0, 1, above=True, below=True)
-        model = cls(clone(estimator), max_error=max_error)
-        model.estimator_ = estimator
-        model._prepare()
-        model._calibrate(out_of_fold, labels)
-        return model
-
-    def _prepare(self) -> None:
-        self._costs = None
-        if self.costs is not None:
-            k = len(self.classes_)
-            try:
-                self._costs = np.array(self.costs, dtype=np.float64)
-            except (TypeError, ValueError):
-                self._costs = np.empty(0)
-            if self._costs.shape != (k, k + 1) or not np.isfinite(self._costs).all():
-                raise InputError(
-                    f"costs must be {k} × {k + 1} finite numbers: a row for each true class, "
-                    "with a column for each label and a last one for deferring."
-                )
-
-    def _out_of_fold(self, source: Any, classes: Array, labels: Ints) -> Floats:
-        shares = np.zeros((len(labels), len(classes)))
-        folds = stratified_folds(labels, self.cv, self.random_state)
-
-        def fill(fold: int) -> None:
-            train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-            if len(train) and len(test):
-                model = self._fresh().fit(source.take(train), classes[labels[train]])
-                seen = np.searchsorted(classes, model.classes_)
-                shares[np.ix_(test, seen)] = model.predict_proba(source.take(test))
-
-        run_each(fill, range(self.cv), self.n_jobs, "Finding the threshold")
-        return shares
-
-    def _calibrate(self, shares: Floats, labels: Ints) -> None:
-        target = self.max_error or DEFAULT_MAX_ERROR
-        confidence, wrong = shares.max(axis=1), shares.argmax(axis=1) != labels
-        self.threshold_ = lowest_threshold(confidence, wrong, target)
-        goal = f"the error among accepted rows is at most {100 * target:g}%"
-        if self.threshold_ is None:
-            self.reason_ = (
-                f"Every row is deferred: at no confidence do the {len(labels):,} held-out rows "
-                f"show with 90% certainty that {goal}. Allow more error, or add rows."
-            )
-            warn(self.reason_)
-        elif self.threshold_ == 0:
-            self.reason_ = f"No row need be deferred: on held-out rows, {goal}."
-        else:
-            self.reason_ = (
-                f"A row is deferred if its confidence is below {self.threshold_}, so that {goal}."
-            )
+    def _check(self) -> None:
+        if self.record_.costs is not None:
+            _checked_costs(self.record_.costs, len(self.classes_))
 
     def predict_proba(self, X: Any) -> Floats:
         """Return the estimator's probabilities."""
@@ -195,44 +150,22 @@ class ThreeWayClassifier(ClassifierMixin, MetaEstimatorMixin, WholeEstimator):
 
     def predict(self, X: Any) -> Array:
         """Return a label for every row, deferred or not."""
-        chosen = self.chosen_by(self.predict_proba(X))
-        return self.classes_.take(chosen)
-
-    def chosen_by(self, probabilities: Floats) -> Ints:
-        """Return `predict`'s labels, as indices into `classes_`, from `predict_proba`'s answer."""
-        if self._costs is None:
-            return probabilities.argmax(axis=1)
-        return self._expected_costs(probabilities)[:, :-1].argmin(axis=1)
+        shares = self.predict_proba(X)
+        return self.classes_.take(self.record_.chosen(shares))
 
     def deferred(self, X: Any) -> Bools:
         """Return True for each row that is too uncertain to decide."""
-        return self.deferred_by(self.predict_proba(X))
+        shares = self.predict_proba(X)
+        return self.record_.deferred(shares)
 
-    def deferred_by(self, probabilities: Floats) -> Bools:
-        """Return `deferred` from probabilities that `predict_proba` has already given."""
-        if self._costs is not None:
-            expected = self._expected_costs(probabilities)
-            return expected.argmin(axis=1) == len(self.classes_)
-        if self.threshold_ is None:
-            return np.ones(len(probabilities), dtype=bool)
-        return probabilities.max(axis=1) < self.threshold_
-
-    def _expected_costs(self, shares: Floats) -> Floats:
-        # Added class by class, as a query would: a matrix product may round a tie another way.
-        expected = np.zeros((len(shares), shares.shape[1] + 1))
-        for share, costs in zip(shares.T, self._costs, strict=True):  # type: ignore[arg-type]
-            expected += share[:, None] * costs
-        return expected
-
-    @available_if(lambda self: hasattr(_final_step(self._template()), "explain"))
+    @available_if(lambda self: hasattr(steps_of(self)[-1], "explain"))
     def explain(self, X: Any) -> list[Explanation]:
         """Return the estimator's reasons for each row, with a note on those that are deferred."""
-        check_is_fitted(self)
-        model, rows = self.estimator_, X
-        while hasattr(model, "steps"):
-            rows, model = model[:-1].transform(rows) if len(model) > 1 else rows, model[-1]
         shares, labels = self.predict_proba(X), self.classes_.tolist()
-        decisions = zip(self.chosen_by(shares), self.deferred_by(shares), shares, strict=True)
+        *transformers, classifier = steps_of(self)
+        for transformer in transformers:
+            X = transformer.transform(X)
+        decided = self.record_.chosen(shares), self.record_.deferred(shares), shares
         return [
             replace(
                 record,
@@ -240,7 +173,35 @@ class ThreeWayClassifier(ClassifierMixin, MetaEstimatorMixin, WholeEstimator):
                 confidence=float(own[chosen]),
                 note=f"{record.note} Deferred.".strip() if is_deferred else record.note,
             )
-            for record, (chosen, is_deferred, own) in zip(
-                model.explain(rows), decisions, strict=True
+            for record, chosen, is_deferred, own in zip(
+                classifier.explain(X), *decided, strict=True
             )
         ]
+
+
+def _checked_costs(given: Any, k: int) -> Floats:
+    try:
+        costs = np.array(given, dtype=np.float64)
+    except (TypeError, ValueError):
+        costs = np.empty(0)
+    if costs.shape != (k, k + 1) or not np.isfinite(costs).all():
+        raise InputError(
+            f"costs must be {k} × {k + 1} finite numbers: a row for each true class, "
+            "with a column for each label and a last one for deferring."
+        )
+    return costs
+
+
+def _by_error(held_out: OutOfFold, max_error: float) -> Decision:
+    threshold = held_out.threshold(max_error)
+    goal = f"the error among accepted rows is at most {100 * max_error:g}%"
+    reason = f"A row is deferred if its confidence is below {threshold}, so that {goal}."
+    if threshold == 0:
+        reason = f"No row need be deferred: on held-out rows, {goal}."
+    elif threshold is None:
+        reason = (
+            f"Every row is deferred: at no confidence do the {len(held_out.truth):,} held-out rows "
+            f"show with 90% certainty that {goal}. Allow more error, or add rows."
+        )
+        warn(reason)
+    return Decision(reason, max_error, threshold)

@@ -7,24 +7,8 @@ import msgspec
 import numpy as np
 from msgspec.structs import astuple, replace
 
-from roughkit.arrays import Array, Bools, Floats, Ints
+from roughkit.arrays import Array, Bools, Floats, Ints, check_stretches, offsets_of
 from roughkit.discretize.kernels import histograms
-
-
-def offsets_of(sizes: Array | Sequence[int]) -> Ints:
-    """Return where consecutive stretches of those sizes begin, and where the last one ends."""
-    offsets = np.zeros(len(sizes) + 1, dtype=np.int64)
-    np.add.accumulate(sizes, out=offsets[1:], dtype=np.int64)
-    return offsets
-
-
-def check_stretches(offsets: Array, n_stretches: int, *contents: tuple[Array, type]) -> None:
-    """Raise unless `offsets` parts arrays of those types into that many stretches."""
-    if offsets.dtype != np.int64 or offsets.shape != (n_stretches + 1,):
-        raise ValueError("the offsets do not match what they index")
-    is_rising = offsets[0] == 0 and (offsets[1:] >= offsets[:-1]).all()
-    if not is_rising or any(a.shape != (offsets[-1],) or a.dtype != kind for a, kind in contents):
-        raise ValueError("the offsets do not match what they index")
 
 
 class Cells(msgspec.Struct, frozen=True, eq=False):

@@ -1,29 +1,28 @@
 """Supervised bins that keep up with a stream of rows."""
 
 import math
-from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
+from msgspec.structs import replace
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from roughkit.arrays import Array, Bools, Floats
-from roughkit.base.estimator import TableEstimator
+from roughkit.base.estimator import FromRecord, TableEstimator
 from roughkit.discretize import growth
-from roughkit.discretize.cells import offsets_of
-from roughkit.discretize.edges import Edges, bin_labels
+from roughkit.discretize.edges import edges_around, edges_between
 from roughkit.discretize.plot import plot_cores
 from roughkit.discretize.sketch import DEFAULT_WIDTHS, METHODS, Settings, Sketch, fuse, sketch_batch
 from roughkit.discretize.summary import ColumnTable, column_table
 from roughkit.errors import InputError, check_choice, check_number
+from roughkit.model.binning import ENCODINGS, Binning, stretches
 from roughkit.runtime.threads import thread_count
-from roughkit.table import Schema, Source, as_source, encode_table
+from roughkit.table import Schema
 from roughkit.table.dataset import learn_dataset
 from roughkit.table.encode import column_positions
 
 BLANKS = ("midpoint", "weighted")
-ENCODINGS = ("ordinal", "interval", "onehot")
 
 
 class ThreeWayDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
@@ -75,10 +74,14 @@ class ThreeWayDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator
     Fayyad and Irani (1993) for MDLP; Tsai, Lee and Yang (2008) for CACC.
     """
 
+    record_: Binning
     sketch_: Sketch
-    packed_edges_: Edges
     has_values_: Array
     n_samples_seen_: int
+
+    edges_ = FromRecord[list[Floats]]()
+
+    _needing_no_refit = ("encode",)
 
     def __init__(
         self,
@@ -105,13 +108,11 @@ class ThreeWayDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn the bins from these rows alone."""
-        settings, source = self._settings(), as_source(X)
-        table, labels, classes, _ = learn_dataset(source, y, self.categorical_features)
+        settings = self._settings()
+        table, labels, classes, _ = learn_dataset(X, y, self.categorical_features)
         sketch = sketch_batch(table, labels, len(classes), settings)
-        schema, has_values = table.schema, growth.columns_with_values(table)
-        self._adopt(sketch, growth.without_categories(schema), classes, has_values, table.n_rows)
-        self._record(self.schema_, classes, source)
-        return self
+        schema = growth.without_categories(table.schema)
+        return self._adopt(sketch, schema, classes, growth.columns_with_values(table), table.n_rows)
 
     def partial_fit(self, X: Any, y: Any) -> Self:
         """Fuse one more batch with what was learnt. A batch that fails changes nothing."""
@@ -146,57 +147,33 @@ class ThreeWayDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator
             other.sketch_.recounted(other_codes, len(classes)),
             self._settings()._replace(forgetting=0.0),
         )
-        fused = clone(self)
-        for name in vars(self).keys() & {"n_features_in_", "feature_names_in_"}:
-            setattr(fused, name, getattr(self, name))
         n_rows = self.n_samples_seen_ + other.n_samples_seen_
-        return fused._adopt(sketch, schema, classes, self.has_values_ | other.has_values_, n_rows)
+        has_values = self.has_values_ | other.has_values_
+        return clone(self)._adopt(sketch, schema, classes, has_values, n_rows)
 
     @property
     def cores_(self) -> list[Floats]:
-        check_is_fitted(self)
-        return self._cores
-
-    @property
-    def edges_(self) -> list[Floats]:
-        check_is_fitted(self)
-        return self._edges
+        cores = self.sketch_.cores
+        return stretches(np.column_stack([cores.low, cores.high]), cores.offsets)
 
     def transform(self, X: Any) -> Any:
         """Return the table, of the kind that came in, with bins in place of its numbers."""
         source = self._checked(X)
-        check_choice("encode", self.encode, ENCODINGS)
-        bins, nominal = self._bins(source, self.packed_edges_), self.schema_.nominal
-        widths, levels = np.ones(len(nominal), dtype=np.int64), None
-        names = None if source.header in (None, self.schema_.names) else self.schema_.names
-        if self.encode == "interval":
-            levels = [self._bin_labels(position) for position in self._numeric]
-        elif self.encode == "onehot":
-            widths += np.diff(self.packed_edges_.offsets)
-            bins, names = _one_hot(bins, widths[~nominal]), self.get_feature_names_out().tolist()
-        order = ~np.arange(len(nominal)).repeat(widths)
-        order[~nominal.repeat(widths)] = np.arange(len(bins))
-        return source.assemble(bins, order, names, levels)
+        return self.record_.transform(source, self.n_jobs)
 
     def in_blank(self, X: Any) -> Bools:
         """Return, rows by columns, which values lie between two cores, where the bin is a guess."""
         source = self._checked(X)
+        around = replace(self.record_, packed_edges=edges_around(self.sketch_.cores))
+        bins = around.bins(source, self.n_jobs)
         flags = np.zeros((source.n_columns, source.n_rows), dtype=bool)
-        bins = self._bins(source, Edges.around(self.sketch_.cores))
-        flags[self._numeric] = np.fmax(bins, 0, out=bins).astype(np.int32) & 1
+        flags[around.numeric] = np.fmax(bins, 0, out=bins).astype(np.int32) & 1
         return flags.T
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Return the columns' names; under "onehot", a numeric column's once for each bin."""
-        names: Array = super().get_feature_names_out(input_features)
-        if self.encode != "onehot":
-            return names
-        columns = [[name] for name in names]
-        for position in self._numeric:
-            columns[position] = [
-                f"{names[position]} in {one}" for one in self._bin_labels(position)
-            ]
-        return np.array([name for column in columns for name in column], dtype=object)
+        names = super().get_feature_names_out(input_features)
+        return np.array(self.record_.names_out(names), dtype=object)
 
     def table(self, column: str | int) -> ColumnTable:
         """Return a numeric column's intervals, with their cores and class counts, and its holes."""
@@ -207,12 +184,12 @@ class ThreeWayDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator
         if described.kind == "nominal":
             raise InputError(f"Column {described.name!r} is nominal, so it has no intervals.")
         sketch = self.sketch_.columns(position, position + 1)
-        return column_table(described, sketch, self._edges[position], self.classes_)
+        return column_table(described, sketch, self.edges_[position], self.classes_)
 
     def tables(self) -> list[ColumnTable]:
         """Return the table of every column that is not nominal."""
         check_is_fitted(self)
-        return [self.table(self.schema_.names[position]) for position in self._numeric]
+        return [self.table(self.schema_.names[position]) for position in self.record_.numeric]
 
     def plot(self, column: str | int, ax: Any = None) -> Any:
         """Draw a column's cores, blanks and edges, and return the Matplotlib axes."""
@@ -236,50 +213,16 @@ class ThreeWayDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator
     def _adopt(
         self, sketch: Sketch, schema: Schema, classes: Array, has_values: Bools, n_rows: int
     ) -> Self:
-        """Replace the whole state in one step, so that a failure or Ctrl-C leaves the old one."""
-        staged = object.__new__(type(self))
-        staged.sketch_, staged.schema_, staged.classes_ = sketch, schema, classes
-        staged.has_values_, staged.n_samples_seen_ = has_values, n_rows
-        staged.packed_edges_ = Edges.between(sketch.cores, schema, self.blanks)
-        staged._unpack()
-        self.__dict__.update(vars(staged))
-        return self
+        edges = edges_between(sketch.cores, schema, self.blanks)
+        record = Binning(schema, classes, edges, self.encode)
+        return self._keep(record, sketch_=sketch, has_values_=has_values, n_samples_seen_=n_rows)
 
-    def _prepare(self) -> None:
+    def _check(self) -> None:
+        super()._check()
         sketch, shape = self.sketch_, (len(self.schema_.columns), len(self.classes_))
         sketch.cells.check(*shape)
         sketch.cores.check(*shape)
-        self.packed_edges_.check(self.schema_)
-        n_edges = np.maximum(sketch.cores.sizes - 1, 0)
         if sketch.missing.shape != shape or self.has_values_.shape != shape[:1]:
             raise ValueError("the counts do not match the columns")
-        if (np.diff(self.packed_edges_.offsets) != n_edges).any():
+        if (np.diff(self.record_.packed_edges.offsets) != (sketch.cores.sizes - 1).clip(0)).any():
             raise ValueError("the edges do not match the cores")
-        self._unpack()
-
-    def _unpack(self) -> None:
-        cores, edges = self.sketch_.cores, self.packed_edges_
-        self._cores = _stretches(np.column_stack([cores.low, cores.high]), cores.offsets)
-        self._edges = _stretches(edges.values.copy(), edges.offsets)
-        self._numeric: list[int] = np.flatnonzero(~self.schema_.nominal).tolist()
-        has_nominal = self.schema_.nominal.any()
-        self._numeric_schema = self.schema_.select(self._numeric) if has_nominal else self.schema_
-
-    def _bins(self, source: Source, edges: Edges) -> Floats:
-        values = encode_table(source, self._numeric_schema, self._numeric).values
-        return edges.to_bins(values, self.schema_, self.n_jobs)
-
-    def _bin_labels(self, position: int) -> list[str]:
-        return bin_labels(self.schema_.columns[position], self._edges[position])
-
-
-def _stretches(values: Floats, offsets: Array) -> list[Floats]:
-    return [values[start:stop] for start, stop in pairwise(offsets.tolist())]
-
-
-def _one_hot(bins: Floats, widths: Array) -> Floats:
-    offsets = offsets_of(widths)
-    flags = np.empty((offsets[-1], bins.shape[1]))
-    for column, own in zip(bins, _stretches(flags, offsets), strict=True):
-        np.equal(np.arange(len(own))[:, None], column, out=own)
-    return flags

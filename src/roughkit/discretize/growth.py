@@ -40,7 +40,7 @@ def conformed(batch: Table, source: Source, schema: Schema, is_settled: Bools) -
             values = batch.values[at] = encode_table(source, schema.select([at]), [at]).values[0]
             low, high = np.nan_to_num([np.fmin.reduce(values), np.fmax.reduce(values)]).tolist()
             columns[at] = replace(known, low=low, high=high)
-    return Table(Schema(tuple(columns)), batch.values)
+    return Table(schema.with_columns(columns), batch.values)
 
 
 def check_same_columns(one: Schema, other: Schema) -> None:
@@ -62,17 +62,15 @@ def united_schema(one: Schema, one_has: Bools, other: Schema, other_has: Bools) 
         elif twin_has_values:
             column = replace(twin, name=column.name)
         columns.append(column)
-    return without_categories(Schema(tuple(columns)))
+    return without_categories(one.with_columns(columns))
 
 
 def without_categories(schema: Schema) -> Schema:
     """Nominal columns only pass through, and the values of an identifier would pile up forever."""
     if not schema.nominal.any():
         return schema
-    return Schema(
-        tuple(
-            Column(one.name, one.kind) if one.kind == "nominal" else one for one in schema.columns
-        )
+    return schema.with_columns(
+        Column(one.name, one.kind) if one.kind == "nominal" else one for one in schema.columns
     )
 
 

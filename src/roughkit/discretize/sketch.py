@@ -7,8 +7,8 @@ from typing import NamedTuple, Self
 import msgspec
 import numpy as np
 
-from roughkit.arrays import Array, Bools, Floats, Ints
-from roughkit.discretize.cells import Cells, offsets_of
+from roughkit.arrays import Array, Bools, Floats, Ints, offsets_of
+from roughkit.discretize.cells import Cells
 from roughkit.discretize.growth import columns_with_values
 from roughkit.discretize.kernels import cuts, histograms
 from roughkit.discretize.merging import fused_cores

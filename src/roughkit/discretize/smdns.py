@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from roughkit.arrays import Floats, Ints
-from roughkit.discretize.cells import offsets_of
+from roughkit.arrays import Floats, Ints, offsets_of
 from roughkit.discretize.kernels import cuts
 from roughkit.runtime.progress import task
 from roughkit.table import Table

@@ -5,8 +5,8 @@ from typing import Any
 import msgspec
 
 from roughkit.arrays import Array, Floats
-from roughkit.discretize.edges import bin_labels
 from roughkit.discretize.sketch import Sketch
+from roughkit.model.binning import bin_labels
 from roughkit.table import Column
 from roughkit.table.units import format_value, from_number
 from roughkit.text import printable, quoted

@@ -1,1 +1,8 @@
 """A `Model` as SQL, text or Markdown."""
+
+from collections.abc import Callable
+
+from roughkit.export.sql import to_sql
+from roughkit.export.text import to_markdown, to_text
+
+EXPORTS: dict[str, Callable[..., str]] = {"sql": to_sql, "text": to_text, "markdown": to_markdown}

@@ -2,18 +2,14 @@
 
 from typing import Any
 
-from sklearn.utils.validation import check_is_fitted
-
-from roughkit.decisions.three_way import ThreeWayClassifier
-from roughkit.discretize.discretizer import ThreeWayDiscretizer
 from roughkit.errors import InputError
 from roughkit.export import sql_terms as sql
-from roughkit.model.file import steps_of
+from roughkit.model.binning import Binning
+from roughkit.model.fallbacks import NearestRule, PartialMatch
+from roughkit.model.pipelines import as_model
+from roughkit.model.record import Model, Selection, by_tag
 from roughkit.model.rule import Condition
-from roughkit.reduction.base import Reducer
-from roughkit.rules.base import RuleClassifier, VotingRuleClassifier
-from roughkit.rules.covering import CoveringRuleClassifier
-from roughkit.rules.granule import GranuleRuleClassifier
+from roughkit.model.rule_set import RuleSet, rule_set_of
 from roughkit.table.units import from_number
 
 _LINE = "\n      "
@@ -42,53 +38,38 @@ class _Query:
         return f"  SELECT t.*{added}\n  FROM {self._source} AS t"
 
 
-def rule_model(model: Any) -> RuleClassifier:
-    """Return the fitted rule classifier at the end of a model."""
-    last = steps_of(model)[-1]
-    check_is_fitted(last)
-    if not isinstance(last, RuleClassifier):
-        raise InputError(f"Only rules can be exported, and a {type(last).__name__} has none.")
-    return last
-
-
-def deferral_of(model: Any) -> ThreeWayClassifier | None:
-    while hasattr(model, "steps"):
-        model = model.steps[-1][1]
-    return model if isinstance(model, ThreeWayClassifier) else None
-
-
 def to_sql(model: Any, table: str = "data") -> str:
     """Return a query for SQLite or DuckDB: the rows of `table`, with a `prediction` column.
 
     `model` is a fitted rule classifier, alone, in a `ThreeWayClassifier`, or after reducers and
-    discretizers in a `Pipeline`. A model that defers adds `confidence` and `deferred`. Holes
-    must be NULL, and `table` is one name, quoted as it is.
+    discretizers in a `Pipeline`. A model that defers adds `confidence` and `deferred`. Missing
+    values must be NULL, and `table` is one name, quoted as it is.
     """
-    rules, deferral, query = rule_model(model), deferral_of(model), _Query(table)
-    cells = _cells(steps_of(model))
+    model, query = as_model(model), _Query(table)
+    rules, decision, cells = rule_set_of(model), model.decision, _cells(model)
     tests = {
-        condition: sql.predicate(condition, rules.schema_.columns[at], cells[at])
-        for condition in rules._matcher.conditions
-        for at in [rules.schema_.positions[condition.column]]
+        condition: sql.predicate(condition, rules.schema.columns[at], cells[at])
+        for condition in rules.matcher.conditions
+        for at in [rules.schema.positions[condition.column]]
     }
     scores = query.add("scores", _scores(rules, tests))
-    if isinstance(rules, VotingRuleClassifier):
+    if rules.is_voting:
         scores = _with_fallbacks(query, rules, scores, tests, cells)
     (best,) = query.add("best", [sql.first_best(scores)])
-    labels = [sql.literal(label) for label in rules.classes_.tolist()]
-    if deferral is None:
+    labels = [sql.literal(label) for label in rules.classes.tolist()]
+    if decision is None:
         return query.finish({"prediction": sql.picked(best, labels)})
-    if not isinstance(rules, VotingRuleClassifier):
+    if not rules.is_voting:
         (top,) = query.add("top", [sql.picked(best, scores)])
         scores = query.add("odds", [f"EXP(({score} - {top}) / 1e2)" for score in scores])
     (whole,) = query.add("total", [sql.as_double(sql.total(scores))])
     shares = query.add("shares", [f"{score} / {whole}" for score in scores])
-    if deferral._costs is None:
-        threshold = deferral.threshold_
+    if decision.costs is None:
+        threshold = decision.threshold
         test = f"{sql.picked(best, shares)} < {sql.literal(threshold)}"
         deferred = "TRUE" if threshold is None else test
     else:
-        products = (zip(shares, costs, strict=True) for costs in deferral._costs.T.tolist())
+        products = (zip(shares, costs, strict=True) for costs in decision.costs.T.tolist())
         sums = [" + ".join(f"{s} * {sql.literal(cost)}" for s, cost in one) for one in products]
         *expected, waiting = query.add("costs", sums)
         (best,) = query.add("cheapest", [sql.first_best(expected, "<=")])
@@ -97,42 +78,39 @@ def to_sql(model: Any, table: str = "data") -> str:
     return query.finish({"prediction": label, "confidence": confidence, "deferred": deferred})
 
 
-def _cells(steps: list[Any]) -> list[str]:
-    """Return, for each column that the last step sees, its expression over the table."""
-    cells = [
-        f"t.{sql.name(name)}" for name in getattr(steps[0], "schema_", steps[-1].schema_).names
-    ]
-    for step in steps[:-1]:
-        if isinstance(step, Reducer):
-            cells = [cells[at] for at in sorted(step.reduct_.tolist())]
-        elif isinstance(step, ThreeWayDiscretizer):
+def _cells(model: Model) -> list[str]:
+    """Return, for each column that the rules see, its expression over the table."""
+    cells = [f"t.{sql.name(name)}" for name in model.schema.names]
+    for step in model.steps:
+        if isinstance(step, Selection):
+            cells = [cells[at] for at in sorted(step.reduct.tolist())]
+        elif isinstance(step, Binning):
             cells = [one for at, cell in enumerate(cells) for one in _binned(step, at, cell)]
         else:
             raise InputError(f"A {type(step).__name__} step cannot be written as SQL.")
     return cells
 
 
-def _binned(discretizer: ThreeWayDiscretizer, position: int, cell: str) -> list[str]:
-    column = discretizer.schema_.columns[position]
+def _binned(binning: Binning, position: int, cell: str) -> list[str]:
+    column = binning.schema.columns[position]
     if column.kind == "nominal":
         return [cell]
-    edges = discretizer.edges_[position]
+    edges = binning.edges[position]
     ends = [Condition(column.name, "<", from_number(column, edge)) for edge in edges]
     ends.append(Condition(column.name, "is not missing"))
     cases = (f"WHEN {sql.predicate(end, column, cell)} THEN {at}" for at, end in enumerate(ends))
     ordinal = f"CASE {' '.join(cases)} END"
-    if discretizer.encode == "onehot":
+    if binning.encode == "onehot":
         return [f"CASE {ordinal} WHEN {at} THEN 1 ELSE 0 END" for at in range(len(ends))]
-    if discretizer.encode == "interval":
-        intervals = discretizer.table(position).intervals
-        return [sql.picked(ordinal, [sql.literal(interval.label) for interval in intervals])]
+    if binning.encode == "interval":
+        return [sql.picked(ordinal, list(map(sql.literal, binning.labels(position))))]
     return [ordinal]
 
 
-def _scores(rules: RuleClassifier, tests: dict[Condition, str]) -> list[str]:
+def _scores(rules: RuleSet, tests: dict[Condition, str]) -> list[str]:
     """Return each class's score in whole hundredths, so that ties are exact."""
-    terms = [[f"CAST({base} AS BIGINT)"] for base in rules._base_hundredths().tolist()]
-    for rule, label, weight in zip(rules.rules_, rules._labels, rules._hundredths, strict=True):
+    terms = [[f"CAST({base} AS BIGINT)"] for base in rules.base_hundredths.tolist()]
+    for rule, label, weight in zip(rules.rules, rules.labels, rules.hundredths, strict=True):
         premise = " AND ".join(tests[condition] for condition in rule.conditions) or "TRUE"
         terms[label].append(f"CASE WHEN {premise} THEN {weight} ELSE 0 END")
     return [sql.total(own, _LINE) for own in terms]
@@ -140,7 +118,7 @@ def _scores(rules: RuleClassifier, tests: dict[Condition, str]) -> list[str]:
 
 def _with_fallbacks(
     query: _Query,
-    rules: VotingRuleClassifier,
+    rules: RuleSet,
     scores: list[str],
     tests: dict[Condition, str],
     cells: list[str],
@@ -152,30 +130,46 @@ def _with_fallbacks(
         pairs = zip(votes, fallback, strict=True)
         return query.add(stage, [f"CASE WHEN {cast} THEN {b} ELSE {a} END" for a, b in pairs])
 
-    if tests and isinstance(rules, GranuleRuleClassifier):
-        nearest = (
-            f"CASE WHEN {sql.total(scores)} = 0 THEN {_nearest_class(query, rules, cells)} END"
-        )
-        (label,) = query.add("nearest", [nearest])
-        ones = [f"CASE {label} WHEN {at} THEN 1 ELSE 0 END" for at in range(len(scores))]
-        return otherwise("votes", scores, ones)
-    if tests and isinstance(rules, CoveringRuleClassifier):
-        terms = [["CAST(0 AS BIGINT)"] for _ in scores]
-        ballots = zip(rules._voting_conditions, rules._voting_labels, rules._votes, strict=True)
-        for condition, label, votes in ballots:
-            test = tests[rules._matcher.conditions[condition]]
-            terms[label].append(f"CASE WHEN {test} THEN {votes} ELSE 0 END")
-        scores = otherwise("partial", scores, [sql.total(own, _LINE) for own in terms])
-    return otherwise("votes", scores, list(map(str, rules.class_counts_.tolist())))
+    writers = {"class frequencies": None, "nearest rule": _nearest, "partial match": _partial}
+    write: Any = by_tag(writers, rules.fallback, "fallback")
+    if write and tests:
+        scores = otherwise("fallback", scores, write(query, rules.otherwise, scores, tests, cells))
+    return otherwise("votes", scores, list(map(str, rules.prior.tolist())))
 
 
-def _nearest_class(query: _Query, rules: GranuleRuleClassifier, cells: list[str]) -> str:
+def _partial(
+    query: _Query,
+    fallback: PartialMatch,
+    scores: list[str],
+    tests: dict[Condition, str],
+    cells: list[str],
+) -> list[str]:
+    terms = [["CAST(0 AS BIGINT)"] for _ in scores]
+    for condition, label, votes in zip(*fallback.ballots, strict=True):
+        test = tests[fallback.matcher.conditions[condition]]
+        terms[label].append(f"CASE WHEN {test} THEN {votes} ELSE 0 END")
+    return [sql.total(own, _LINE) for own in terms]
+
+
+def _nearest(
+    query: _Query,
+    fallback: NearestRule,
+    scores: list[str],
+    tests: dict[Condition, str],
+    cells: list[str],
+) -> list[str]:
+    nearest = _nearest_class(query, fallback, cells)
+    (label,) = query.add("nearest", [f"CASE WHEN {sql.total(scores)} = 0 THEN {nearest} END"])
+    return [f"CASE {label} WHEN {at} THEN 1 ELSE 0 END" for at in range(len(scores))]
+
+
+def _nearest_class(query: _Query, fallback: NearestRule, cells: list[str]) -> str:
     """Add the rules as a table of intervals, and return the class of the first nearest."""
-    terms, matcher = rules._terms, rules._matcher
-    rows = [["NULL"] * (2 * len(matcher.columns)) for _ in rules.rules_]
+    terms, matcher = fallback.terms, fallback.matcher
+    rows = [["NULL"] * (2 * len(matcher.columns)) for _ in fallback.rules]
     for rule, row in enumerate(rows):
         for term in range(terms.offsets[rule], terms.offsets[rule + 1]):
-            slot, ends = terms.slots[term], (terms.low[term], terms.high[term])
+            slot, ends = terms.slots[term], terms.bounds[term, :2]
             row[2 * slot : 2 * slot + 2] = (f"{sql.finite(end):.17e}" for end in ends)
     values, gaps = [], []
     for slot, column in enumerate(matcher.schema.columns):
@@ -196,7 +190,7 @@ def _nearest_class(query: _Query, rules: GranuleRuleClassifier, cells: list[str]
         gaps.append(f"CASE WHEN {inside} THEN 0 {outside} END")
     query.add("values", values)
     bounds = "".join(f", low{slot}, high{slot}" for slot in range(len(values)))
-    lines = (f"({at}, {rules._labels[at]}, {', '.join(row)})" for at, row in enumerate(rows))
+    lines = (f"({at}, {fallback.labels[at]}, {', '.join(row)})" for at, row in enumerate(rows))
     listed = ",\n  ".join(lines)
     query.tables.append(f"roughkit_rules (place, label{bounds}) AS (VALUES\n  {listed}\n)")
     distances = f"SELECT place, label, {f'{_LINE}+ '.join(gaps)} AS distance FROM roughkit_rules"

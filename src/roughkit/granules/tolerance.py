@@ -162,4 +162,4 @@ class RankIndex:
 
 def distinct_rows(table: Table, labels: Ints) -> Ints:
     """Return, ascending, the rows that repeat no earlier row and its class."""
-    return np.sort(equal_rows(np.vstack([table.values, labels]).view(np.int64).T)[0])
+    return np.sort(equal_rows(np.vstack([table.values, labels]))[0])

@@ -1,12 +1,10 @@
 """Why a classifier gave a row its label."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from roughkit.text import quoted
-
-if TYPE_CHECKING:
-    from roughkit.model.rule import Rule
+from roughkit.model.rule import Rule
+from roughkit.text import first_few, quoted
 
 _PRINTED_REASONS = 12
 
@@ -17,7 +15,7 @@ class Reason:
 
     label: Any
     weight: float
-    rule: "Rule | None" = None
+    rule: Rule | None = None
     row: int | None = None
     distance: float | None = None
 
@@ -41,7 +39,7 @@ class Explanation:
     note: str = ""
 
     @property
-    def rules(self) -> list["Rule"]:
+    def rules(self) -> list[Rule]:
         return [reason.rule for reason in self.reasons if reason.rule is not None]
 
     @property
@@ -50,9 +48,7 @@ class Explanation:
         return [reason.row for reason in self.reasons if reason.row is not None]
 
     def __repr__(self) -> str:
-        lines = [repr(reason) for reason in self.reasons[:_PRINTED_REASONS]]
-        if len(self.reasons) > _PRINTED_REASONS:
-            lines.append(f"... and {len(self.reasons) - _PRINTED_REASONS:,} more")
+        lines = first_few(self.reasons, _PRINTED_REASONS, repr, "... and {}")
         if self.note:
             lines.append(self.note)
         return "\n  ".join([f"{quoted(self.label)} (confidence {self.confidence:.1%})", *lines])

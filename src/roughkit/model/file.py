@@ -1,27 +1,42 @@
 """The model file: versioned JSON that is checked when loaded, and never runs code."""
 
 import hashlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
-from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted
 
 from roughkit import __version__
 from roughkit.errors import InputError, warn
+from roughkit.io.info import Reading, TableInfo
 from roughkit.io.output import PathLike, replacing
+from roughkit.model.migration import from_format_1
+from roughkit.model.pipelines import records_of
 from roughkit.model.plain import from_plain, to_plain
 
 FORMAT = "roughkit-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+
+class About(msgspec.Struct, frozen=True):
+    """What the command saves beside a model. One saved from Python has none of it."""
+
+    target: str | None = None
+    reduct: tuple[str, ...] = ()
+    reading: Reading | None = None
+    target_spellings: dict[str, str] = {}
+
+    @classmethod
+    def of(cls, info: TableInfo, target: str, reduct: Sequence[str] = ()) -> "About":
+        # A later file without a header may lack the target, so the reader must know its place.
+        reading = msgspec.structs.replace(info.reading, target=target)
+        return cls(target, tuple(reduct), reading, info.spellings.get(target, {}))
 
 
 class ModelFile(NamedTuple):
-    """A model, and the plain facts saved beside it, such as the target's name."""
-
-    model: Any
-    about: dict[str, Any]
+    estimator: Any
+    about: About
 
 
 class _Header(msgspec.Struct):
@@ -29,16 +44,9 @@ class _Header(msgspec.Struct):
     format_version: int
 
 
-def steps_of(model: Any) -> list[Any]:
-    """Return the estimators that see a row in turn, out of any pipelines and deferral."""
-    if hasattr(model, "steps"):
-        steps = [step for _, step in model.steps if step not in (None, "passthrough")]
-        return [inner for step in steps for inner in steps_of(step)]
-    return steps_of(model.estimator_) if hasattr(model, "estimator_") else [model]
-
-
-def holds_training_rows(model: Any) -> bool:
-    return any(getattr(step, "holds_training_rows", False) for step in steps_of(model))
+def warn_of_training_rows(estimator: Any, path: PathLike) -> None:
+    if any(getattr(one, "holds_training_rows", False) for one in records_of(estimator)):
+        warn(f"{str(path)!r} holds training rows. Share it only as you would share the table.")
 
 
 def _checksum(document: dict[str, Any]) -> str:
@@ -46,17 +54,16 @@ def _checksum(document: dict[str, Any]) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def dumps(model: Any, about: dict[str, Any] | None = None) -> bytes:
+def dumps(model: Any, about: About | None = None) -> bytes:
     """Return the content of the model file for a fitted estimator or a pipeline of them."""
+    records_of(model)  # refuses what is not fitted
     content = {"about": msgspec.to_builtins(about or {}), "model": to_plain(model)}
-    for step in steps_of(model):
-        check_is_fitted(step)
     header = {"format": FORMAT, "format_version": FORMAT_VERSION, "roughkit": __version__}
     document = header | {"sha256": _checksum(content)} | content
     return msgspec.json.format(msgspec.json.encode(document), indent=1) + b"\n"
 
 
-def save(model: Any, path: PathLike, about: dict[str, Any] | None = None) -> None:
+def save(model: Any, path: PathLike, about: About | None = None) -> None:
     """Write a fitted estimator, or a `Pipeline` of them, as JSON.
 
     An earlier file stays whole until the new one is. Neighbour models hold training rows, and
@@ -65,13 +72,12 @@ def save(model: Any, path: PathLike, about: dict[str, Any] | None = None) -> Non
     content = dumps(model, about)
     with replacing(path) as temporary:
         temporary.write_bytes(content)
-    if holds_training_rows(model):
-        warn(f"{str(path)!r} holds training rows. Share it only as you would share the table.")
+    warn_of_training_rows(model, path)
 
 
 def load(path: PathLike) -> Any:
     """Return the estimator or pipeline in a file that `save` or the command wrote."""
-    return load_file(path).model
+    return load_file(path).estimator
 
 
 def load_file(path: PathLike) -> ModelFile:
@@ -108,7 +114,10 @@ def load_file(path: PathLike) -> ModelFile:
 def _read(document: dict[str, Any]) -> ModelFile:
     if document["sha256"] != _checksum(document):
         raise ValueError("its checksum does not match")
-    model = from_plain(document["model"], {})
-    if not isinstance(model, BaseEstimator):
-        raise TypeError("it holds no estimator")
-    return ModelFile(model, dict(document["about"]))
+    plain = document["model"]
+    model = from_plain(from_format_1(plain) if document["format_version"] == 1 else plain, {})
+    records_of(model)  # refuses what is no fitted estimator
+    try:
+        return ModelFile(model, msgspec.convert(document["about"], About))
+    except msgspec.ValidationError:  # a program's own notes that happen to use these keys
+        return ModelFile(model, About())

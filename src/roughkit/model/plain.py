@@ -8,15 +8,14 @@ from typing import Any, get_args, get_type_hints
 
 import msgspec
 import numpy as np
-from sklearn.base import BaseEstimator
 
-import roughkit
 from roughkit.errors import InputError
+from roughkit.registry import ESTIMATORS, estimator_class, is_registered
 
 TYPE = "$type"
 
 _LONGEST_LISTED_ARRAY = 1000
-_MOMENTS: dict[str, Any] = {"datetime": dt.datetime, "date": dt.date, "time": dt.time}
+_TEMPORAL: dict[str, Any] = {"datetime": dt.datetime, "date": dt.date, "time": dt.time}
 _MICROSECOND = dt.timedelta(microseconds=1)
 
 
@@ -26,22 +25,15 @@ def _fitted_types(estimator: type) -> dict[str, Any]:
     return {name: hint for name, hint in hints if name.endswith("_") and not name.startswith("_")}
 
 
-def _records_in(hint: Any) -> dict[str, type]:
+@cache
+def records_in(hint: Any) -> dict[str, type]:
     """Return, by name, the record types that an annotation allows at any depth."""
     if isinstance(hint, type) and issubclass(hint, msgspec.Struct):
-        found, inner = {hint.__name__: hint}, tuple(get_type_hints(hint).values())
+        found = {hint.__name__: hint}
+        inner = tuple(field.type for field in msgspec.structs.fields(hint))
     else:
         found, inner = {}, get_args(hint)
-    return found | {name: record for one in inner for name, record in _records_in(one).items()}
-
-
-def _estimator_class(name: str) -> Any:
-    if name == "Pipeline":
-        from sklearn.pipeline import Pipeline
-
-        return Pipeline
-    is_estimator = name in roughkit.__all__ and name.endswith(("Classifier", "Reducer", "izer"))
-    return getattr(roughkit, name) if is_estimator else None
+    return found | {name: record for one in inner for name, record in records_in(one).items()}
 
 
 def to_plain(value: Any) -> Any:
@@ -60,13 +52,13 @@ def to_plain(value: Any) -> Any:
         case dict():
             return {TYPE: "dict", "items": to_plain([list(item) for item in value.items()])}
         case dt.date() | dt.time():
-            name = next(name for name, kind in _MOMENTS.items() if isinstance(value, kind))
+            name = next(name for name, kind in _TEMPORAL.items() if isinstance(value, kind))
             return {TYPE: name, "value": value.isoformat()}
         case dt.timedelta():
             return {TYPE: "duration", "value": value // _MICROSECOND}
         case msgspec.Struct():
             return {TYPE: type(value).__name__, **_plain_fields(msgspec.structs.asdict(value))}
-        case BaseEstimator() if type(value) is _estimator_class(type(value).__name__):
+        case _ if is_registered(type(value)):
             return _plain_estimator(value)
         case _ if hasattr(value, "__array__"):
             return _plain_array(np.asarray(value))
@@ -112,8 +104,8 @@ def from_plain(value: Any, records: dict[str, type]) -> Any:
         return (tuple if name == "tuple" else dict)(from_plain(value["items"], records))
     if name == "float":
         return float(value["value"])
-    if name in _MOMENTS:
-        return _MOMENTS[name].fromisoformat(value["value"])
+    if name in _TEMPORAL:
+        return _TEMPORAL[name].fromisoformat(value["value"])
     if name == "duration":
         return value["value"] * _MICROSECOND
     if name == "array":
@@ -136,14 +128,13 @@ def _built_array(plain: dict[str, Any]) -> Any:
 
 
 def _built_estimator(plain: dict[str, Any]) -> Any:
-    estimator_class = _estimator_class(plain[TYPE])
-    if estimator_class is None:
+    if plain[TYPE] not in ESTIMATORS:
         raise ValueError(f"it holds an unknown type, {plain[TYPE]!r}")
-    parameters = {name: from_plain(value, {}) for name, value in plain["parameters"].items()}
-    estimator = estimator_class(**parameters)
+    kind = estimator_class(plain[TYPE])
+    estimator = kind(**{name: from_plain(value, {}) for name, value in plain["parameters"].items()})
     for name, value in plain["fitted"].items():
-        hint = _fitted_types(estimator_class)[name]
-        setattr(estimator, name, msgspec.convert(from_plain(value, _records_in(hint)), hint))
+        hint = _fitted_types(kind)[name]
+        setattr(estimator, name, msgspec.convert(from_plain(value, records_in(hint)), hint))
     if plain["fitted"]:
-        estimator._prepare()
+        estimator._check()
     return estimator

@@ -1,55 +1,56 @@
-"""What the classifiers that keep every training row have in common."""
+"""What the predictors that keep every training row have in common."""
 
 import time
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import ClassVar, TypeVar
 
 import numpy as np
 
 from roughkit.arrays import Floats, Ints
-from roughkit.base.estimator import TableClassifier
+from roughkit.model.record import Predictor
 from roughkit.neighbors.points import Points
 from roughkit.neighbors.space import LearnedSpace, RangeSpace
 from roughkit.runtime.progress import LONG_RUN_SECONDS, announce_cost
 from roughkit.runtime.threads import run_blocks, thread_count
-from roughkit.table import Table
+from roughkit.table import Source, Table, encode_table
 
 Result = TypeVar("Result")
 
 _TIMED_QUERIES = 32
 
 
-class NeighborClassifier(TableClassifier):
-    """A classifier that compares a new row with the training rows, placed in `space_`."""
+class TrainingRows(Predictor, frozen=True):
+    """A predictor that compares a new row with the training rows, placed in `space`."""
 
-    holds_training_rows = True
-    n_jobs: int | None
+    training_values: Floats
+    training_labels: Ints
+    space: RangeSpace | LearnedSpace
 
-    training_values_: Floats
-    training_labels_: Ints
-    space_: RangeSpace | LearnedSpace
+    holds_training_rows: ClassVar[bool] = True
 
-    def _training_points(self) -> Points:
+    def _training_points(self, n_jobs: int | None) -> Points:
         """Place the training rows, having checked all that the kernels rely on."""
-        values, labels = self.training_values_, self.training_labels_
-        if values.shape != (len(self.schema_.columns), len(labels)) or values.dtype != np.float64:
+        values, labels = self.training_values, self.training_labels
+        if values.shape != (len(self.schema.columns), len(labels)) or values.dtype != np.float64:
             raise ValueError("the training rows do not match the columns and labels")
-        sizes = np.bincount(labels.clip(max=len(self.classes_)))
-        if len(sizes) != len(self.classes_) or not sizes.all():
+        sizes = np.bincount(labels.clip(max=len(self.classes)))
+        if len(sizes) != len(self.classes) or not sizes.all():
             raise ValueError("the training labels do not match the classes")
-        points = self.space_.place(Table(self.schema_, values), self.n_jobs)
+        points = self.space.place(Table(self.schema, values), n_jobs)
         if points.gaps.shape != (len(points.values),) or not np.isfinite(points.gaps).all():
             raise ValueError("the mean differences do not match the columns")
         return points
 
-    def _queries(self, X: Any) -> Floats:
-        table = self._encode(X)
-        return self.space_.place(table, self.n_jobs).as_queries()
+    def _seconds(self, n_queries: int) -> float:
+        """Return how long so many queries take at worst."""
+        raise NotImplementedError
 
     def _in_blocks(
-        self, work: Callable[[Floats], Result], queries: Floats, seconds: float
+        self, work: Callable[[Floats], Result], source: Source, n_jobs: int | None
     ) -> list[Result]:
-        """Return `work` for each block of the queries, which take `seconds` at worst."""
+        """Return `work` for each block of the rows, placed as queries."""
+        queries = self.space.place(encode_table(source, self.schema), n_jobs).as_queries()
+        seconds = self._seconds(len(queries))
         if seconds > LONG_RUN_SECONDS:
             # The boxes may spare a search anything from nothing to nearly all: only a trial tells.
             trial = queries[:: -(-len(queries) // _TIMED_QUERIES)].copy()
@@ -58,11 +59,11 @@ class NeighborClassifier(TableClassifier):
             work(trial)
             seconds = (time.thread_time() - start) * len(queries) / len(trial)
             way_out = "Fewer training rows or columns would shorten it."
-            announce_cost("This prediction", seconds / thread_count(self.n_jobs), way_out)
+            announce_cost("This prediction", seconds / thread_count(n_jobs), way_out)
         return run_blocks(
             lambda start, stop: work(queries[start:stop]),
             len(queries),
-            self.n_jobs,
+            n_jobs,
             seconds=seconds,
             label="Finding neighbours",
         )

@@ -1,20 +1,22 @@
 """Classification by the rows in a neighbourhood: by majority, or by combining their evidence."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import islice
 from typing import Any, Self
 
 import numpy as np
 
 from roughkit.arrays import Floats, Ints
+from roughkit.base.estimator import FromRecord, TableClassifier
 from roughkit.errors import check_choice, check_number
 from roughkit.model.explanation import Explanation, Reason
 from roughkit.model.probabilities import softmax, vote_shares
-from roughkit.neighbors.base import NeighborClassifier
+from roughkit.neighbors.base import TrainingRows
 from roughkit.neighbors.index import Index
 from roughkit.neighbors.points import Points
 from roughkit.neighbors.reach import LeftOut, neighborhoods
-from roughkit.neighbors.space import learn_space, range_space
+from roughkit.neighbors.space import LearnedSpace, RangeSpace, learn_space, range_space
 from roughkit.neighbors.tiles import METRICS
 from roughkit.neighbors.voting import (
     Ballots,
@@ -26,9 +28,94 @@ from roughkit.neighbors.voting import (
 )
 from roughkit.neighbors.weights import SHORTLIST, choose_probes
 from roughkit.runtime.threads import thread_count
+from roughkit.table import Source
+from roughkit.table.dataset import learn_dataset
+
+VOTINGS = ("evidence", "majority")
 
 
-class NeighborhoodClassifier(NeighborClassifier):
+class Neighborhoods(TrainingRows, frozen=True):
+    """The record of `NeighborhoodClassifier`, which describes its fields."""
+
+    metric: str
+    sigma: float
+    voting: str
+    w: float | None
+    margin: float
+    evidence: Masses | SoftVote
+
+    def check(self) -> None:
+        check_choice("voting", self.voting, VOTINGS)
+        check_number("sigma", self.sigma, 1e-30, 1e30)
+        check_number("w", self.w, 0, 1, optional=True)
+        check_number("margin", self.margin)
+        self.evidence.check(len(self.classes))
+        _ = self.index
+
+    @cached_property
+    def index(self) -> Index:
+        return Index(self._training_points(None), self.metric, self.sigma, None)
+
+    @property
+    def _voter(self) -> Masses | SoftVote | Majority:
+        return self.evidence if self.voting == "evidence" else Majority()
+
+    def _seconds(self, n_queries: int) -> float:
+        return self.index.seconds(n_queries, SHORTLIST + (self.w or 0) * self.index.n_rows)
+
+    def _ballots(self, queries: Floats) -> Iterator[tuple[Ints, Ballots]]:
+        """Yield the neighbours of some queries at a time: their rows, and what voting needs."""
+        for found in neighborhoods(self.index, queries, self.w, self.margin):
+            labels = self.training_labels.take(found.rows)
+            distances = self.index.distances(found.totals)
+            yield found.rows, Ballots(found.counts, labels, distances, len(self.classes))
+
+    def _scores(
+        self, source: Source, voter: Masses | SoftVote | Majority, n_jobs: int | None
+    ) -> Floats:
+        def tally(some: Floats) -> Floats:
+            return np.vstack([part.tally(voter.added(part)) for _, part in self._ballots(some)])
+
+        return np.vstack(self._in_blocks(tally, source, n_jobs))
+
+    def _shares(self, scores: Floats) -> Floats:
+        return (softmax if self.voting == "evidence" else vote_shares)(with_ties(scores))
+
+    def probabilities(self, source: Source, n_jobs: int | None = None) -> Floats:
+        """Return the normalised plausibilities; under majority voting, the shares of the votes."""
+        return self._shares(self._scores(source, self._voter, n_jobs))
+
+    def masses(self, source: Source, n_jobs: int | None) -> tuple[Floats, Floats]:
+        """Return belief and ignorance by Dempster's rule, scaled so that no term overflows."""
+        evidence = with_ties(self._scores(source, self.evidence, n_jobs))
+        greatest = evidence.max(axis=1, keepdims=True)
+        committed, free = np.exp(evidence - greatest) * -np.expm1(-evidence), np.exp(-greatest)
+        total = free + committed.sum(axis=1, keepdims=True)
+        return committed / total, free / total
+
+    def explain(self, source: Source, n_jobs: int | None = None) -> list[Explanation]:
+        """Give each row's neighbours, strongest first, with what each added to its class."""
+        blocks = self._in_blocks(lambda some: [*self._explain(some)], source, n_jobs)
+        return [explanation for block in blocks for explanation in block]
+
+    def _explain(self, queries: Floats) -> Iterator[Explanation]:
+        classes = self.classes.tolist()
+        for rows, ballots in self._ballots(queries):
+            added = self._voter.added(ballots)
+            probabilities = self._shares(ballots.tally(added))
+            owners = np.arange(len(ballots.counts)).repeat(ballots.counts)
+            order = np.lexsort((rows, ballots.distances, -added, owners))
+            fields = (a[order].tolist() for a in (ballots.labels, added, rows, ballots.distances))
+            reasons = (
+                Reason(classes[label], weight, row=row, distance=distance)
+                for label, weight, row, distance in zip(*fields, strict=True)
+            )
+            for shares, count in zip(probabilities, ballots.counts.tolist(), strict=True):
+                own = tuple(islice(reasons, count))
+                yield Explanation(classes[shares.argmax()], float(shares.max()), own)
+
+
+class NeighborhoodClassifier(TableClassifier):
     """Classify a row by the training rows near it.
 
     With distances d to the training rows, the neighbourhood is d ≤ min d + w·(max d − min d), so
@@ -85,11 +172,15 @@ class NeighborhoodClassifier(NeighborClassifier):
     evidence". The masses follow Denœux (1995).
     """
 
+    record_: Neighborhoods
     attribute_weights_: Floats
-    w_: float | None
-    margin_: float
-    metric_: str
-    evidence_: Masses | SoftVote
+
+    w_ = FromRecord[float | None]()
+    margin_ = FromRecord[float]()
+    metric_ = FromRecord[str]()
+    evidence_ = FromRecord[Masses | SoftVote]()
+    training_values_ = FromRecord[Floats]()
+    training_labels_ = FromRecord[Ints]()
 
     def __init__(
         self,
@@ -115,22 +206,25 @@ class NeighborhoodClassifier(NeighborClassifier):
     def fit(self, X: Any, y: Any) -> Self:
         """Keep the training rows, and fit how they are compared and how they vote."""
         self._check_parameters()
-        table, labels, *_ = self._learn(X, y)
-        self.training_values_, self.training_labels_ = table.values, labels
+        table, labels, classes, _ = learn_dataset(X, y, self.categorical_features)
         is_learned = self.attribute_weights == "learned"
-        self.metric_ = self.metric or ("manhattan" if is_learned else "euclidean")
+        metric = self.metric or ("manhattan" if is_learned else "euclidean")
+        space: RangeSpace | LearnedSpace
         if is_learned:
-            self.space_, shares = learn_space(table, labels, self.random_state, self.n_jobs)
-            self.attribute_weights_ = shares * table.n_columns
+            space, shares = learn_space(table, labels, self.random_state, self.n_jobs)
+            weights = shares * table.n_columns
         else:
-            self.space_, self.attribute_weights_ = range_space(table), np.ones(table.n_columns)
-        points = self._training_points()
-        self._index = Index(points, self.metric_, self.sigma, self.n_jobs)
-        self._fit_votes(points, is_learned and table.n_rows > 1)
-        return self
+            space, weights = range_space(table), np.ones(table.n_columns)
+        points = space.place(table, self.n_jobs)
+        index = Index(points, metric, self.sigma, self.n_jobs)
+        votes = self._fit_votes(index, points, labels, metric, is_learned and table.n_rows > 1)
+        rows = table.schema, classes, table.values, labels, space
+        record = Neighborhoods(*rows, metric, float(self.sigma), self.voting, *votes)
+        vars(record)["index"] = index  # spares building it again
+        return self._keep(record, attribute_weights_=weights)
 
     def _check_parameters(self) -> None:
-        check_choice("voting", self.voting, ("evidence", "majority"))
+        check_choice("voting", self.voting, VOTINGS)
         check_number("w", self.w, 0, 1, optional=True)
         if self.metric is not None:
             check_choice("metric", self.metric, METRICS)
@@ -142,98 +236,34 @@ class NeighborhoodClassifier(NeighborClassifier):
             )
         thread_count(self.n_jobs)
 
-    def _fit_votes(self, points: Points, is_soft: bool) -> None:
-        """Set the width, to suit the voting, and `evidence_`, which `belief` needs under either."""
-        labels, measure = self.training_labels_, (self.metric_, self.sigma)
-        self.w_, self.margin_ = None if self.w is None else float(self.w), 0.0
+    def _fit_votes(
+        self, index: Index, points: Points, labels: Ints, metric: str, is_soft: bool
+    ) -> tuple[float | None, float, Masses | SoftVote]:
+        """Return a width and a margin to suit the voting, and the evidence that `belief` needs."""
+        w, voter = None if self.w is None else float(self.w), Majority()
         if not is_soft:
-            self.evidence_ = fit_masses(points, labels, *measure, self.random_state, self.n_jobs)
-            if self.w is not None or points.n_rows == 1:
-                return
+            masses = fit_masses(points, labels, metric, self.sigma, self.random_state, self.n_jobs)
+            if w is not None or points.n_rows == 1:
+                return w, 0.0, masses
         probes = choose_probes(points, self.random_state)
-        left_out = LeftOut(self._index, points, labels, probes, self.n_jobs)
-        if self.w is None and not (is_soft and self.voting == "evidence"):
-            self.w_ = left_out.best_w(self._voter)
-        if is_soft:
-            self.evidence_, self.margin_ = left_out.soft_vote(self.w_)
-
-    def _prepare(self) -> None:
-        self._check_parameters()
-        check_number("w_", self.w_, 0, 1, optional=True)
-        check_number("margin_", self.margin_)
-        self.evidence_.check(len(self.classes_))
-        self._index = Index(self._training_points(), self.metric_, self.sigma, self.n_jobs)
-
-    @property
-    def _voter(self) -> Any:
-        return self.evidence_ if self.voting == "evidence" else Majority()
-
-    def _ballots(self, queries: Floats) -> Iterator[tuple[Ints, Ballots]]:
-        """Yield the neighbours of some queries at a time: their rows, and what voting needs."""
-        for found in neighborhoods(self._index, queries, self.w_, self.margin_):
-            labels = self.training_labels_.take(found.rows)
-            distances = self._index.distances(found.totals)
-            yield found.rows, Ballots(found.counts, labels, distances, len(self.classes_))
-
-    def _seconds(self, queries: Floats) -> float:
-        return self._index.seconds(len(queries), SHORTLIST + (self.w_ or 0) * self._index.n_rows)
-
-    def _scores(self, queries: Floats, voter: Any) -> Floats:
-        def tally(some: Floats) -> Floats:
-            return np.vstack([part.tally(voter.added(part)) for _, part in self._ballots(some)])
-
-        return np.vstack(self._in_blocks(tally, queries, self._seconds(queries)))
-
-    def _probabilities(self, scores: Floats) -> Floats:
-        return (softmax if self.voting == "evidence" else vote_shares)(with_ties(scores))
-
-    def predict_proba(self, X: Any) -> Floats:
-        """Return the normalised plausibilities; under majority voting, the shares of the votes."""
-        return self._probabilities(self._scores(self._queries(X), self._voter))
+        left_out = LeftOut(index, points, labels, probes, self.n_jobs)
+        if not is_soft:
+            return left_out.best_w(masses if self.voting == "evidence" else voter), 0.0, masses
+        if w is None and self.voting == "majority":
+            w = left_out.best_w(voter)
+        evidence, margin = left_out.soft_vote(w)
+        return w, margin, evidence
 
     def belief(self, X: Any) -> Floats:
         """Return the mass that the neighbours commit to each class, whatever `voting` is.
 
         What a row's beliefs lack of 1 is ignorance.
         """
-        return self._masses(X)[0]
+        source = self._checked(X)
+        return self.record_.masses(source, self.n_jobs)[0]
 
     def plausibility(self, X: Any) -> Floats:
         """Return the mass that does not speak against each class: its belief plus ignorance."""
-        belief, ignorance = self._masses(X)
+        source = self._checked(X)
+        belief, ignorance = self.record_.masses(source, self.n_jobs)
         return np.minimum(belief + ignorance, 1)
-
-    def _masses(self, X: Any) -> tuple[Floats, Floats]:
-        """Apply Dempster's rule, with every term divided by the greatest so that none overflows."""
-        evidence = with_ties(self._scores(self._queries(X), self.evidence_))
-        greatest = evidence.max(axis=1, keepdims=True)
-        committed, free = np.exp(evidence - greatest) * -np.expm1(-evidence), np.exp(-greatest)
-        total = free + committed.sum(axis=1, keepdims=True)
-        return committed / total, free / total
-
-    def explain(self, X: Any) -> list[Explanation]:
-        """Return for each row its neighbours, strongest first, with what each added to its class.
-
-        The weights of a class add up to its weight of evidence, or to its votes.
-        """
-        queries = self._queries(X)
-        blocks = self._in_blocks(
-            lambda some: [*self._explain(some)], queries, self._seconds(queries)
-        )
-        return [explanation for block in blocks for explanation in block]
-
-    def _explain(self, queries: Floats) -> Iterator[Explanation]:
-        classes = self.classes_.tolist()
-        for rows, ballots in self._ballots(queries):
-            added = self._voter.added(ballots)
-            probabilities = self._probabilities(ballots.tally(added))
-            owners = np.arange(len(ballots.counts)).repeat(ballots.counts)
-            order = np.lexsort((rows, ballots.distances, -added, owners))
-            fields = (a[order].tolist() for a in (ballots.labels, added, rows, ballots.distances))
-            reasons = (
-                Reason(classes[label], weight, row=row, distance=distance)
-                for label, weight, row, distance in zip(*fields, strict=True)
-            )
-            for shares, count in zip(probabilities, ballots.counts.tolist(), strict=True):
-                own = tuple(islice(reasons, count))
-                yield Explanation(classes[shares.argmax()], float(shares.max()), own)

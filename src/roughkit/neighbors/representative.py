@@ -1,27 +1,139 @@
 """Classification by a few elected training rows."""
 
-from typing import Any, Self
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from roughkit.arrays import Array, Bools, Floats, Ints
-from roughkit.base.estimator import TableClassifier
-from roughkit.discretize.edges import Edges
+from roughkit.base.estimator import FromRecord, TableClassifier
 from roughkit.discretize.sketch import METHODS
 from roughkit.errors import check_choice
+from roughkit.model.binning import Edges
 from roughkit.model.explanation import Explanation, Reason
 from roughkit.model.probabilities import vote_shares
+from roughkit.model.record import Predictor
 from roughkit.neighbors.election import elect_representatives, seconds_per_pair
 from roughkit.neighbors.kernels import agreement
 from roughkit.neighbors.symbols import as_codes, bin_training, code_type
 from roughkit.runtime.threads import run_blocks, thread_count
-from roughkit.table import as_source
+from roughkit.table import Source, encode_table
 from roughkit.table.dataset import learn_dataset
 from roughkit.text import count
 
 TIE_BREAKS = ("density", "size", "vote")
 
 _EXPLAINED_CELLS = 4_000_000
+
+
+class _Ranked(NamedTuple):
+    """The representatives by rising threshold, as `agreement.nearest_votes` takes them."""
+
+    columns: Ints
+    groups: Ints
+    thresholds: Ints
+    strengths: Ints
+    labels: Ints
+
+
+class Representatives(Predictor, frozen=True):
+    """The record of `RepresentativeClassifier`. `codes` holds the elected rows, binned."""
+
+    representatives: Array
+    thresholds: Array
+    sizes: Array
+    codes: Array
+    labels: Array
+    packed_edges: Edges
+    class_counts: Array
+    tie_break: str
+
+    holds_training_rows: ClassVar[bool] = True
+
+    def __post_init__(self) -> None:
+        check_choice("tie_break", self.tie_break, TIE_BREAKS)
+
+    def check(self) -> None:
+        shape, n_classes = (len(self.labels), len(self.schema.columns)), len(self.classes)
+        vectors = self.representatives, self.thresholds, self.sizes, self.labels
+        self.packed_edges.check(self.schema)
+        if self.codes.shape != shape or any(vector.shape != shape[:1] for vector in vectors):
+            raise ValueError("the representatives do not match the columns")
+        is_known = (self.labels >= 0) & (self.labels < n_classes)
+        if self.class_counts.shape != (n_classes,) or not is_known.all():
+            raise ValueError("the representatives do not match the classes")
+
+    @cached_property
+    def _order(self) -> Ints:
+        return self.thresholds.argsort(kind="stable")
+
+    @cached_property
+    def _ranked(self) -> _Ranked:
+        order, dtype = self._order, code_type(self.schema, self.packed_edges)
+        thresholds = np.rint(self.thresholds[order] * len(self.schema.columns)).astype(np.int64)
+        sizes = self.sizes[order].astype(np.int64)
+        strengths = sizes * thresholds**2, sizes, np.ones_like(sizes)
+        return _Ranked(
+            self.codes[order].T.astype(dtype, order="C"),
+            np.flatnonzero(np.diff(thresholds, prepend=-1, append=-2)),
+            thresholds,
+            strengths[TIE_BREAKS.index(self.tie_break)],
+            self.labels[order].astype(np.int64),
+        )
+
+    def probabilities(self, source: Source, n_jobs: int | None = None) -> Floats:
+        """Return each class's share of the deciding representatives."""
+        return self._shares(self._rows(source, n_jobs), n_jobs)[0]
+
+    def explain(self, source: Source, n_jobs: int | None = None) -> list[Explanation]:
+        rows, labels, records = self._rows(source, n_jobs), self.classes.tolist(), []
+        step = _EXPLAINED_CELLS // (len(self.labels) + 1) + 1
+        for start in range(0, len(rows), step):
+            found = self._shares(rows[start : start + step], n_jobs, explained=True)
+            for shares, is_nearest, distance in zip(*found, strict=True):
+                reasons, note = self._reasons(is_nearest.nonzero()[0], float(distance), labels)
+                winner = shares.argmax()
+                records.append(Explanation(labels[winner], float(shares[winner]), reasons, note))
+        return records
+
+    def _rows(self, source: Source, n_jobs: int | None) -> Ints:
+        table = encode_table(source, self.schema)
+        return as_codes(table, self.packed_edges, self._ranked.columns.dtype, n_jobs)
+
+    def _shares(
+        self, rows: Ints, n_jobs: int | None, *, explained: bool = False
+    ) -> tuple[Floats, Bools, Floats]:
+        """Return the probabilities and, if asked, which representatives are nearest, how near."""
+        votes = np.zeros((len(rows), len(self.classes)))
+        is_nearest = np.zeros((len(rows) * explained, len(self.labels)), dtype=bool)
+        distances = np.zeros(len(is_nearest))
+
+        def work(start: int, stop: int) -> None:
+            results = votes[start:stop], is_nearest[start:stop], distances[start:stop]
+            agreement.nearest_votes(*self._ranked, rows[start:stop], *results)
+
+        if len(self.labels):
+            seconds = len(rows) * (len(self.labels) + 200) * seconds_per_pair(rows)
+            run_blocks(work, len(rows), n_jobs, seconds=seconds)
+        else:
+            votes[:] = self.class_counts
+        return vote_shares(votes), is_nearest, distances
+
+    def _reasons(
+        self, nearest: Ints, distance: float, labels: list[Any]
+    ) -> tuple[tuple[Reason, ...], str]:
+        if not len(nearest):
+            return (), "There is no representative, so the class frequencies decide."
+        strengths = self._ranked.strengths[nearest]
+        deciding = np.sort(self._order[nearest[strengths == strengths.max()]])
+        pairs = zip(self.labels[deciding], self.representatives[deciding].tolist(), strict=True)
+        reasons = tuple(
+            Reason(labels[code], 1.0, row=row, distance=distance) for code, row in pairs
+        )
+        if len(deciding) == len(nearest):
+            return reasons, ""
+        others = count(len(nearest) - len(deciding), "other representative")
+        return reasons, f"{others} at the same distance lost by {self.tie_break}."
 
 
 class RepresentativeClassifier(TableClassifier):
@@ -66,16 +178,14 @@ class RepresentativeClassifier(TableClassifier):
     elections".
     """
 
-    holds_training_rows = True
-
-    representatives_: Array
-    thresholds_: Array
-    sizes_: Array
+    record_: Representatives
     binning_: str
-    codes_: Array
-    labels_: Array
-    packed_edges_: Edges
-    class_counts_: Array
+
+    representatives_ = FromRecord[Ints]()
+    thresholds_ = FromRecord[Floats]()
+    sizes_ = FromRecord[Ints]()
+
+    _needing_no_refit = ("tie_break",)
 
     def __init__(
         self,
@@ -94,91 +204,10 @@ class RepresentativeClassifier(TableClassifier):
         """Bin the numeric columns and elect the representatives."""
         check_choice("tie_break", self.tie_break, TIE_BREAKS)
         check_choice("binning", self.binning, ("auto", *METHODS))
-        source, n_jobs = as_source(X), thread_count(self.n_jobs)
-        training = learn_dataset(source, y, self.categorical_features)
-        binned, labels = bin_training(training, self.binning, n_jobs), training.target
+        data, n_jobs = learn_dataset(X, y, self.categorical_features), thread_count(self.n_jobs)
+        binned, labels = bin_training(data, self.binning, n_jobs), data.target
         rows, thresholds, sizes = elect_representatives(binned.codes, binned.groups, labels, n_jobs)
-        self._record(training.table.schema, training.classes, source)
-        self.binning_, self.packed_edges_ = binned.method, binned.edges
-        self.representatives_, self.sizes_ = rows, sizes
-        self.thresholds_ = thresholds / source.n_columns
-        self.codes_, self.labels_ = binned.codes[rows], labels[rows]
-        self.class_counts_ = np.bincount(labels)
-        self._prepare()
-        return self
-
-    def predict_proba(self, X: Any) -> Floats:
-        """Return each class's share of the deciding representatives, in `classes_` order."""
-        return self._shares(self._rows(X))[0]
-
-    def explain(self, X: Any) -> list[Explanation]:
-        """Return for each row its label, its confidence and the representatives that decided."""
-        rows, labels, records = self._rows(X), self.classes_.tolist(), []
-        step = _EXPLAINED_CELLS // (len(self._order) + 1) + 1
-        for start in range(0, len(rows), step):
-            found = self._shares(rows[start : start + step], explained=True)
-            for shares, is_nearest, distance in zip(*found, strict=True):
-                reasons, note = self._reasons(is_nearest.nonzero()[0], float(distance), labels)
-                winner = shares.argmax()
-                records.append(Explanation(labels[winner], float(shares[winner]), reasons, note))
-        return records
-
-    def _prepare(self) -> None:
-        shape, n_classes = (len(self.labels_), len(self.schema_.columns)), len(self.classes_)
-        vectors = self.representatives_, self.thresholds_, self.sizes_, self.labels_
-        self.packed_edges_.check(self.schema_)
-        if self.codes_.shape != shape or any(vector.shape != shape[:1] for vector in vectors):
-            raise ValueError("the representatives do not match the columns")
-        is_known = (self.labels_ >= 0) & (self.labels_ < n_classes)
-        if self.class_counts_.shape != (n_classes,) or not is_known.all():
-            raise ValueError("the representatives do not match the classes")
-        thresholds = np.rint(self.thresholds_ * shape[1]).astype(np.int64)
-        self._order = order = thresholds.argsort(kind="stable")
-        self._thresholds, self._labels = thresholds[order], self.labels_[order].astype(np.int64)
-        self._columns = self.codes_[order].T.astype(
-            code_type(self.schema_, self.packed_edges_), order="C"
-        )
-        self._groups = np.flatnonzero(np.diff(self._thresholds, prepend=-1, append=-2))
-        sizes = self.sizes_[order].astype(np.int64)
-        strengths = sizes * self._thresholds**2, sizes, np.ones_like(sizes)
-        self._strengths = dict(zip(TIE_BREAKS, strengths, strict=True))
-
-    def _rows(self, X: Any) -> Ints:
-        table = self._encode(X)
-        check_choice("tie_break", self.tie_break, TIE_BREAKS)
-        return as_codes(table, self.packed_edges_, self._columns.dtype, self.n_jobs)
-
-    def _shares(self, rows: Ints, *, explained: bool = False) -> tuple[Floats, Bools, Floats]:
-        """Return the probabilities and, if asked, which representatives are nearest, how near."""
-        votes = np.zeros((len(rows), len(self.classes_)))
-        is_nearest = np.zeros((len(rows) * explained, len(self._order)), dtype=bool)
-        distances = np.zeros(len(is_nearest))
-        strengths = self._strengths[self.tie_break]
-        model = self._columns, self._groups, self._thresholds, strengths, self._labels
-
-        def work(start: int, stop: int) -> None:
-            results = votes[start:stop], is_nearest[start:stop], distances[start:stop]
-            agreement.nearest_votes(*model, rows[start:stop], *results)
-
-        if len(self._order):
-            seconds = len(rows) * (len(self._order) + 200) * seconds_per_pair(rows)
-            run_blocks(work, len(rows), self.n_jobs, seconds=seconds)
-        else:
-            votes[:] = self.class_counts_
-        return vote_shares(votes), is_nearest, distances
-
-    def _reasons(
-        self, nearest: Ints, distance: float, labels: list[Any]
-    ) -> tuple[tuple[Reason, ...], str]:
-        if not len(nearest):
-            return (), "There is no representative, so the class frequencies decide."
-        strengths = self._strengths[self.tie_break][nearest]
-        deciding = np.sort(self._order[nearest[strengths == strengths.max()]])
-        pairs = zip(self.labels_[deciding], self.representatives_[deciding].tolist(), strict=True)
-        reasons = tuple(
-            Reason(labels[code], 1.0, row=row, distance=distance) for code, row in pairs
-        )
-        if len(deciding) == len(nearest):
-            return reasons, ""
-        others = count(len(nearest) - len(deciding), "other representative")
-        return reasons, f"{others} at the same distance lost by {self.tie_break}."
+        elected = rows, thresholds / data.table.n_columns, sizes, binned.codes[rows], labels[rows]
+        rest = binned.edges, np.bincount(labels), self.tie_break
+        record = Representatives(data.table.schema, data.classes, *elected, *rest)
+        return self._keep(record, binning_=binned.method)

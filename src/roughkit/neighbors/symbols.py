@@ -4,13 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from roughkit.arrays import Ints
-from roughkit.discretize.cells import offsets_of
-from roughkit.discretize.edges import Edges
+from roughkit.arrays import Ints, offsets_of
+from roughkit.discretize.edges import edges_between
 from roughkit.discretize.sketch import DEFAULT_WIDTHS, Settings, sketch_batch
+from roughkit.model.binning import Edges
 from roughkit.table import UNSEEN, Schema, Table
 from roughkit.table.dataset import Dataset
-from roughkit.table.groups import equal_rows
+from roughkit.table.groups import equal_rows, in_mixed_group
 
 _HOLE = UNSEEN - 1
 _MOST_CONTRADICTED = 1 / 3
@@ -46,15 +46,14 @@ def bin_training(training: Dataset, method: str, n_jobs: int) -> Binned:
 def _edges(table: Table, training: Dataset, method: str, n_jobs: int) -> Edges:
     settings = Settings(method, DEFAULT_WIDTHS[method], n_jobs=n_jobs)
     cores = sketch_batch(table, training.target, len(training.classes), settings).cores
-    return Edges.between(cores, table.schema)
+    return edges_between(cores, table.schema)
 
 
 def _binned(training: Dataset, method: str, edges: Edges, n_jobs: int) -> Binned:
     table, labels = training.table, training.target
     codes = as_codes(table, edges, code_type(table.schema, edges), n_jobs)
-    firsts, groups = equal_rows(codes)
-    is_mixed = np.bincount(groups, labels != labels[firsts[groups]]) > 0
-    return Binned(method, edges, codes, groups, int(is_mixed[groups].sum()))
+    firsts, groups = equal_rows(codes.T)
+    return Binned(method, edges, codes, groups, int(in_mixed_group(firsts, groups, labels).sum()))
 
 
 def code_type(schema: Schema, edges: Edges) -> np.dtype[Any]:

@@ -1,17 +1,19 @@
 """What the reducers share: which columns compete, and the selector API."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from roughkit.arrays import Bools, Floats, Ints
-from roughkit.base.estimator import TableEstimator
+from roughkit.base.estimator import FromRecord, TableEstimator
 from roughkit.errors import warn
+from roughkit.model.record import Selection
 from roughkit.reduction.search import Reduct
 from roughkit.table import Table
 from roughkit.table.dataset import Dataset
+from roughkit.text import listed
 
 
 class Reducer(SelectorMixin, TableEstimator):
@@ -22,28 +24,34 @@ class Reducer(SelectorMixin, TableEstimator):
     score for every column, by position.
     """
 
-    reduct_: Ints
+    record_: Selection
     significance_: Floats
     scores_: Floats
+
+    reduct_ = FromRecord[Ints]()
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
-    def _store(self, reduct: Reduct) -> None:
-        """Keep a search's result. A column scores its significance, and 0 if it was dropped."""
-        self.reduct_ = np.array(reduct.columns, dtype=np.int64)
-        self.significance_ = np.array(reduct.gains) / (reduct.empty_loss or 1.0)
-        self.scores_ = np.zeros(self.n_features_in_)
-        self.scores_[self.reduct_] = self.significance_
+    def _keep_reduct(
+        self, data: Dataset, reduct: Reduct, scores: Floats | float = 0.0, **attributes: object
+    ) -> Self:
+        """Keep a search's result. A column scores its significance, and at least `scores`."""
+        schema, columns = data.table.schema, np.array(reduct.columns, dtype=np.int64)
         if reduct.loss >= reduct.empty_loss:
-            name = self.schema_.names[self.reduct_[0]]
+            name = schema.names[columns[0]]
             warn(f"No column tells the classes apart. {name!r} is kept so that one remains.")
-
-    def _prepare(self) -> None:
-        if not 0 <= self.reduct_.min() <= self.reduct_.max() < self.n_features_in_:
-            raise ValueError("the reduct names a column that the model does not have")
+        significance, own = (
+            np.array(reduct.gains) / (reduct.empty_loss or 1.0),
+            np.zeros(len(schema.columns)),
+        )
+        own[columns] = significance
+        record = Selection(schema, data.classes, columns)
+        return self._keep(
+            record, significance_=significance, scores_=np.maximum(own, scores), **attributes
+        )
 
     def _get_support_mask(self) -> Bools:
         check_is_fitted(self)
@@ -54,9 +62,7 @@ class Reducer(SelectorMixin, TableEstimator):
     def transform(self, X: Any) -> Any:
         """Return the kept columns of `X`, with their types, as the same kind of table."""
         source = self._checked(X)
-        kept = source.select(sorted(self.reduct_.tolist()))
-        # After a fit without names, the later steps know no names either.
-        return kept.to_numpy() if source.header and "feature_names_in_" not in vars(self) else kept
+        return self.record_.transform(source)
 
 
 def identifier_columns(table: Table) -> Ints:
@@ -95,9 +101,8 @@ def candidate_columns(training: Dataset, preselect: int | None = None) -> Ints:
     competes = np.ones(table.n_columns, dtype=bool)
     identifiers = identifier_columns(table)
     if len(identifiers):
-        names = ", ".join(repr(table.schema.names[position]) for position in identifiers[:5])
-        more = f" and {len(identifiers) - 5} more" if len(identifiers) > 5 else ""
-        warn(f"Skipped {names}{more}: nearly every value occurs once, as in an identifier.")
+        names = listed([table.schema.names[position] for position in identifiers], 5, repr)
+        warn(f"Skipped {names}: nearly every value occurs once, as in an identifier.")
         competes[identifiers] = False
     numeric = np.flatnonzero(~table.schema.nominal)
     if preselect is not None and preselect < len(numeric):

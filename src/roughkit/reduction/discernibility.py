@@ -12,6 +12,7 @@ from roughkit.granules.conflicts import Conflicts, Groups, Pairs
 from roughkit.granules.tolerance import Tolerance
 from roughkit.reduction.base import Reducer, candidate_columns
 from roughkit.reduction.search import Criterion, greedy_reduct
+from roughkit.table.dataset import learn_dataset
 from roughkit.table.sampling import class_quotas, draw_rows
 
 _FEWEST_OF_A_CLASS = 200
@@ -126,7 +127,7 @@ class DiscernibilityReducer(Reducer):
         check_number("preselect", self.preselect, 1, integer=True, optional=True)
         check_number("max_features", self.max_features, 1, integer=True, optional=True)
         check_number("max_probes", self.max_probes, 2, integer=True, optional=True)
-        training = self._learn(X, y)
+        training = learn_dataset(X, y, self.categorical_features)
         table, labels = training.table, training.target
         candidates = candidate_columns(training, self.preselect)
         tolerance = Tolerance(table, labels, self.radius, self.n_jobs)
@@ -141,7 +142,5 @@ class DiscernibilityReducer(Reducer):
                 tolerance = tolerance.take(draw_rows(labels, quotas, self.random_state))
             tolerance.announce("The reduct", 15, "A lower max_probes is quicker.")
         criterion = Discernibility(tolerance, candidates, self.epsilon)
-        self._store(greedy_reduct(criterion, candidates, max_features=self.max_features))
-        self.n_probes_ = tolerance.table.n_rows
-        self._prepare()
-        return self
+        reduct = greedy_reduct(criterion, candidates, max_features=self.max_features)
+        return self._keep_reduct(training, reduct, n_probes_=tolerance.table.n_rows)

@@ -16,6 +16,7 @@ from roughkit.reduction.partition import PartitionCriterion
 from roughkit.reduction.probes import Probes, draw_probes
 from roughkit.runtime.progress import announce_cost
 from roughkit.runtime.threads import thread_count
+from roughkit.table.dataset import learn_dataset
 from roughkit.table.encode import column_positions
 from roughkit.text import count
 
@@ -115,33 +116,30 @@ class NeighborhoodReducer(Reducer):
     def fit(self, X: Any, y: Any) -> Self:
         """Choose the columns of `X` that tell the labels `y` apart."""
         self._check_parameters()
-        training = self._learn(X, y)
-        keep = self._forced_columns()
+        training = learn_dataset(X, y, self.categorical_features)
+        keep = self._forced_columns(training.table.schema.names)
         candidates = candidate_columns(training, self.preselect)
         limit = self._probe_limit(len(training.target))
         table, probes = draw_probes(training, self.class_weight, limit, self.random_state)
-        self.n_probes_ = len(probes.labels)
+        n_probes = len(probes.labels)
         if self.criterion == "evidence":
-            self._announce(len(candidates))
-            reduct, scores, self.stand_ins_ = evidence_reduct(
+            self._announce(len(candidates), n_probes)
+            reduct, scores, stand_ins = evidence_reduct(
                 table, probes, candidates, keep, self.max_features, self.n_jobs
             )
         else:
-            if self.max_probes == "auto" and self.n_probes_ >= _EXACT_ROWS < len(training.target):
+            if self.max_probes == "auto" and n_probes >= _EXACT_ROWS < len(training.target):
                 warn(
-                    f"The reduct comes from a sample of {self.n_probes_:,} of the "
+                    f"The reduct comes from a sample of {n_probes:,} of the "
                     f"{len(training.target):,} rows. Set max_probes=None to use them all."
                 )
             points = range_points(table)
             everything = np.union1d(candidates, keep).astype(np.int64)
             criterion = self._exact_criterion(probes, everything, points)
-            reduct, scores, self.stand_ins_ = exact_reduct(
+            reduct, scores, stand_ins = exact_reduct(
                 criterion, points, candidates, keep, self.max_features
             )
-        self._store(reduct)
-        self.scores_ = np.maximum(self.scores_, scores)
-        self._prepare()
-        return self
+        return self._keep_reduct(training, reduct, scores, stand_ins_=stand_ins, n_probes_=n_probes)
 
     def _check_parameters(self) -> None:
         check_choice("criterion", self.criterion, CRITERIA)
@@ -160,8 +158,8 @@ class NeighborhoodReducer(Reducer):
                 "'entropy'."
             )
 
-    def _forced_columns(self) -> list[int]:
-        keep = [] if self.keep is None else column_positions(self.keep, self.schema_.names, "keep")
+    def _forced_columns(self, names: list[str]) -> list[int]:
+        keep = [] if self.keep is None else column_positions(self.keep, names, "keep")
         if self.max_features is not None and len(keep) > self.max_features:
             raise InputError(
                 f"keep names {count(len(keep), 'column')}, but max_features is {self.max_features}."
@@ -175,25 +173,25 @@ class NeighborhoodReducer(Reducer):
             return _EXACT_ROWS
         return min(max(n_rows // _ROWS_A_PROBE, _FEWEST_PROBES), _MOST_PROBES)
 
-    def _announce(self, n_columns: int) -> None:
-        seconds = _PASSES * n_columns * self.n_probes_**2 * balls.SECONDS_A_PAIR
+    def _announce(self, n_columns: int, n_probes: int) -> None:
+        seconds = _PASSES * n_columns * n_probes**2 * balls.SECONDS_A_PAIR
         way_out = "A lower max_probes judges the columns on a sample."
         announce_cost(f"The {self.criterion} criterion", seconds, way_out)
 
     def _exact_criterion(self, probes: Probes, everything: Ints, points: Points) -> ExactCriterion:
         if self.criterion == "fuzzy":
-            self._announce(len(everything))
+            self._announce(len(everything), len(probes.labels))
             return balls.FuzzyCriterion(probes, everything, points, self.n_jobs)
         radius = _RADII[self.criterion] if self.radius is None else self.radius
         reach = balls.reach(self.metric, radius, self.sigma)
         if reach[1] < 1 and points.nominal.all() and not np.isnan(points.values).any():
             codes = points.values.astype(np.int64)
             return PartitionCriterion(probes, everything, codes, self.criterion)
-        self._announce(len(everything))
+        self._announce(len(everything), len(probes.labels))
         return balls.BallCriterion(probes, everything, points, self.n_jobs, self.criterion, reach)
 
-    def _prepare(self) -> None:
-        super()._prepare()
+    def _check(self) -> None:
+        super()._check()
         named = np.concatenate([self.reduct_, *self.stand_ins_])
         is_known = (named >= 0) & (named < self.n_features_in_)
         if len(self.stand_ins_) != len(self.reduct_) or not is_known.all():

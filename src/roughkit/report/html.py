@@ -11,10 +11,11 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from roughkit.analysis.summary import Summary
+from roughkit.errors import option
 from roughkit.report import wording
 from roughkit.report.text import PRINTED_RULES
 from roughkit.table.units import format_value
-from roughkit.text import count, printable
+from roughkit.text import count, listed, printable
 
 _MOST_RULES = 1_000
 _MOST_COLUMNS = 60
@@ -43,6 +44,8 @@ def report_html(summary: Summary) -> str:
     return environment.get_template("report.html").render(
         s=summary,
         wording=wording,
+        listed=listed,
+        option=option,
         file_name=PurePath(summary.source).name,
         rules=wording.strongest_first(summary.rules),
         shown_rules=PRINTED_RULES,

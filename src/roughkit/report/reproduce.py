@@ -5,29 +5,29 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
-from roughkit.analysis.prepare.labelled import is_path
-from roughkit.analysis.settings import flag
 
-_OPPOSITES = {"day_first": "--month-first"}
+def as_flag(name: str, value: object = None) -> str:
+    """Return a keyword option as the command spells it."""
+    flag = "--" + name.replace("_", "-")
+    if value is False:
+        return "--month-first" if name == "day_first" else f"--no-{flag[2:]}"
+    return flag if value is None or value is True else f"{flag} {shlex.quote(str(value))}"
 
 
 def as_command(table: Any, options: dict[str, Any]) -> str | None:
     """Return the command, or None where a frame or an estimator was given in Python."""
-    if not is_path(table):
+    if not isinstance(table, str | os.PathLike):
         return None
     path = os.fspath(table)
-    words = ["roughkit", "analyze", f"./{path}" if path.startswith("-") and path != "-" else path]
+    words = [shlex.quote(f"./{path}" if path.startswith("-") and path != "-" else path)]
     for option, value in options.items():
-        if isinstance(value, bool):
-            words.append(flag(option) if value else _OPPOSITES.get(option, flag(f"no_{option}")))
-            continue
         if isinstance(value, Mapping) and option.endswith("_param"):
             value = [f"{name}={setting}" for name, setting in value.items()]
         for item in value if isinstance(value, list | tuple) else [value]:
-            if not (item is None or is_path(item) or isinstance(item, int | float)):
+            if not (item is None or isinstance(item, str | os.PathLike | int | float)):
                 return None
-            words += [flag(option), "none" if item is None else str(item)]
-    return shlex.join([*words, "--out", "result"])
+            words.append(as_flag(option, "none" if item is None else item))
+    return f"roughkit analyze {' '.join(words)} --out result"
 
 
 def as_python(table: Any, options: dict[str, Any]) -> str:
@@ -39,7 +39,7 @@ def as_python(table: Any, options: dict[str, Any]) -> str:
 
 def _literal(value: Any, name: str) -> str:
     """Return a value as code; data, which cannot be spelt out, as a variable."""
-    if is_path(value):
+    if isinstance(value, str | os.PathLike):
         return repr(os.fspath(value))
     if name in ("table", "test", "target"):
         return name

@@ -10,11 +10,11 @@ from rich.cells import cell_len
 
 from roughkit.analysis.summary import ColumnScore, Comparison, Evaluation, Summary
 from roughkit.io.output import PathLike
-from roughkit.model.rule import Rule
+from roughkit.model.rule_set import rule_lines
 from roughkit.report import wording
 from roughkit.report.folder import MODEL_FILE, REPORT_FILE
-from roughkit.report.wording import listed, percent
-from roughkit.text import count, printable, quoted
+from roughkit.report.wording import percent
+from roughkit.text import count, first_few, listed, printable, quoted
 
 PRINTED_RULES = 20
 _PRINTED_COLUMNS = 30
@@ -33,16 +33,20 @@ def paragraphs(*blocks: Sequence[str]) -> str:
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
-def aligned(rows: Sequence[Sequence[str]], sides: str) -> list[str]:
-    """Return an indented table. `sides` has a "<" or ">" for each column."""
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    lines = []
-    for row in rows:
+def aligned(
+    rows: Sequence[Sequence[str]], sides: str, limit: int | None = None, rest: str = ""
+) -> list[str]:
+    """Return an indented table: a header and `limit` rows. `sides` has a "<" or ">" a column."""
+    header, *body = rows
+    widths = [max(map(cell_len, column)) for column in zip(header, *body[:limit], strict=True)]
+
+    def shown(row: Sequence[str]) -> str:
         gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
         cells = zip(row, gaps, sides, strict=False)
         line = "  ".join(cell + gap if side == "<" else gap + cell for cell, gap, side in cells)
-        lines.append(f"  {line}".rstrip())
-    return lines
+        return f"  {line}".rstrip()
+
+    return [shown(header), *first_few(body, limit, shown, "  ... and {}" + rest)]
 
 
 def heading(result: Any) -> list[str]:
@@ -63,30 +67,25 @@ def column_lines(columns: Sequence[ColumnScore], of: int, folds: int = 0) -> lis
         return [f"{title} {listed([column.name for column in columns], _PRINTED_COLUMNS)}."]
     has_stand_ins = any(column.stand_ins for column in columns)
     rows = [["column", "score", "kept in", "could stand in" if has_stand_ins else ""]]
-    for one in columns[: _PRINTED_COLUMNS if folds else None]:
+    for one in columns:
         stability = f"{one.folds} of {count(folds, 'fold')}"
         rows.append([quoted(one.name), f"{one.score:.3f}", stability, listed(one.stand_ins, 3)])
-    more = [f"  ... and {len(columns) - len(rows) + 1:,} more"] if len(rows) <= len(columns) else []
     if not folds:
         return [title, *aligned([row[:2] + row[3:] for row in rows], "<><")]
-    return [title, *aligned(rows, "<><<"), *more]
-
-
-def rule_lines(rules: Sequence[Rule], legend: list[str], limit: int | None = None) -> list[str]:
-    size = count(sum(rule.size for rule in rules), "condition")
-    numbered = [f"{number:>3}. {rule}" for number, rule in wording.strongest_first(rules)[:limit]]
-    return [f"{count(len(rules), 'rule')}, {size}.", *legend, *numbered]
+    return [title, *aligned(rows, "<><<", _PRINTED_COLUMNS)]
 
 
 def summary_text(summary: Summary, folder: PathLike | None = None) -> str:
     model, report = (printable(str(Path(folder or "", name))) for name in (MODEL_FILE, REPORT_FILE))
     rules = [f"Model: {printable(summary.model)}, which has no rules to print."]
     if summary.has_rules:
-        rules = rule_lines(summary.rules, summary.legend, PRINTED_RULES)
-    if len(summary.rules) > PRINTED_RULES:
-        rest = count(len(summary.rules) - PRINTED_RULES, "more rule")
-        where = f"see {report}, or run roughkit export {model}" if folder else "see --out or --json"
-        rules.append(f"     ... and {rest}: {where}")
+        where = (
+            f"see {report}, or run roughkit export {model}"
+            if folder
+            else "see the report or the JSON"
+        )
+        strongest = wording.strongest_first(summary.rules)
+        rules = rule_lines(strongest, summary.legend, PRINTED_RULES, f": {where}")
     return paragraphs(
         heading(summary) + wording.repeats(summary.twins),
         [wording.verdict(summary), *(f"Caution: {one}" for one in wording.cautions(summary))],
@@ -129,10 +128,9 @@ def _class_lines(scores: Evaluation) -> list[str]:
     if len(classes) > _PRINTED_CLASSES:
         classes = sorted(classes, key=lambda one: 2 if one.recall is None else one.recall)
     rows = [["class", "rows", "recall", "precision", "deferred", "error on the rest"]]
-    for one in classes[:_PRINTED_CLASSES]:
+    for one in classes:
         shares = one.recall, one.precision, one.deferred, one.accepted_error
         rows.append([quoted(one.label), f"{one.rows:,}", *map(percent, shares)])
-    lines = aligned([row[: 6 if scores.deferral else 4] for row in rows], "<>>>>>")
-    if len(classes) > _PRINTED_CLASSES:
-        lines.append(f"  ... and {len(classes) - _PRINTED_CLASSES} more, with higher recall")
+    rows = [row[: 6 if scores.deferral else 4] for row in rows]
+    lines = aligned(rows, "<>>>>>", _PRINTED_CLASSES, ", with higher recall")
     return lines + ([wording.deferring(scores.deferral)] if scores.deferral else [])

@@ -1,11 +1,11 @@
 """The sentences that the terminal and the report share."""
 
 import datetime as dt
-import shlex
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from roughkit.analysis.summary import Deferral, Evaluation, Summary, Twins
+from roughkit.analysis.summary import Deferral, Duplicates, Evaluation, Summary
+from roughkit.errors import option
 from roughkit.model.rule import Condition, Rule
 from roughkit.table.units import format_value
 from roughkit.text import count, listed, printable, quoted
@@ -85,14 +85,14 @@ def cautions(summary: Summary) -> list[str]:
         found.append(
             f"Several rows share each {quoted(name)}, and tend to share their class. If new rows "
             f"will have a new {quoted(name)}, the scores may be too good: run again with "
-            f"--group {printable(shlex.quote(name))}."
+            f"{printable(option('group', name))}."
         )
-    if giveaways := [name for name in summary.giveaways if name not in summary.possible_groups]:
-        verb = "gives" if len(giveaways) == 1 else "each give"
+    if leaks := [name for name in summary.giveaways if name not in summary.possible_groups]:
+        verb = "gives" if len(leaks) == 1 else "each give"
         found.append(
-            f"{listed(giveaways, 4)} {verb} the target away almost alone. If that is known only "
+            f"{listed(leaks, 4)} {verb} the target away almost alone. If that is known only "
             "after the outcome, it is a leak and the scores are too good: run again with "
-            f"--ignore {printable(shlex.quote(giveaways[0]))}."
+            f"{printable(option('ignore', leaks[0]))}."
         )
     if few := [one.label for one in summary.per_class if 0 < one.rows < _FEW_ROWS]:
         found.append(f"Too few rows (under {_FEW_ROWS}) to judge the class {listed(few)}.")
@@ -100,7 +100,7 @@ def cautions(summary: Summary) -> list[str]:
     if missed and summary.verdict != "no better":
         is_rare = min(one.rows for one in missed) < summary.chance * summary.scored_rows / 2
         can_help = is_rare and "class_weight" not in summary.model
-        cure = " --class-weight balanced may help." if can_help else ""
+        cure = f" {option('class_weight', 'balanced')} may help." if can_help else ""
         labels = listed([one.label for one in missed])
         found.append(f"The model misses over three quarters of the class {labels}.{cure}")
     return found
@@ -116,11 +116,11 @@ def left_out(unlabelled: int, ignored: Mapping[str, str]) -> list[str]:
     return sentences + ([f"Set aside: {reasons}."] if reasons else [])
 
 
-def repeats(twins: Twins) -> list[str]:
-    if not twins.repeated:
+def repeats(duplicates: Duplicates) -> list[str]:
+    if not duplicates.repeated:
         return []
-    rows = count(twins.repeated, "duplicate row")
-    if twins.are_copies:
+    rows = count(duplicates.repeated, "duplicate row")
+    if duplicates.are_copies:
         return [f"Found {rows}. In the folds, no row was scored by a model that had seen its copy."]
     return [f"Found {rows}, as is natural with so few distinct values. Each counts as a case."]
 

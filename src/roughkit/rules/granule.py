@@ -1,43 +1,28 @@
 """Rules from the rows' granules, shortened and thinned out to a cover."""
 
 import math
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
-from roughkit.arrays import Array, Bools, Floats, Ints
+from roughkit.arrays import Bools, Floats, Ints
+from roughkit.base.estimator import FromRecord
 from roughkit.errors import check_number, warn
 from roughkit.granules.cover import covering_granules
 from roughkit.granules.radius import find_critical_radius
 from roughkit.granules.tolerance import SLACK, Tolerance
-from roughkit.model.explanation import Reason
-from roughkit.model.kernels.nearest_rule import nearest_rules
-from roughkit.model.matching import Matcher, Premise, measured_rules
+from roughkit.model.matching import Premise, measured_rules
 from roughkit.model.rule import Condition
-from roughkit.rules.base import VotingRuleClassifier
-from roughkit.runtime.threads import run_blocks
-from roughkit.table.units import format_value, from_number, tidy_threshold
-from roughkit.text import count, quoted
+from roughkit.model.rule_set import RuleSet
+from roughkit.rules.base import RuleClassifier
+from roughkit.table.dataset import learn_dataset
+from roughkit.table.units import from_number, tidy_threshold
+from roughkit.text import count
 
-_TILE_ROWS = 256
 _WIDEST_RADIUS = 100  # past 1 an interval holds every training value; far past, its ends overflow
 
 
-class Terms(NamedTuple):
-    """What the distance to a rule sums: one closed interval for each column that it tests.
-
-    Rule r has the terms `offsets[r] : offsets[r + 1]`, and `slots` index the matcher's columns.
-    A `span` of 0 marks a test that is just met or not.
-    """
-
-    offsets: Ints
-    slots: Ints
-    low: Floats
-    high: Floats
-    span: Floats
-
-
-class GranuleRuleClassifier(VotingRuleClassifier):
+class GranuleRuleClassifier(RuleClassifier):
     """Rules that are never wrong on the training rows, each grown from one row's granule.
 
     Every row proposes a rule with a condition for each known value: equality for a category, and
@@ -74,6 +59,8 @@ class GranuleRuleClassifier(VotingRuleClassifier):
 
     radius_: float
 
+    class_counts_ = FromRecord[Ints]("prior")
+
     def __init__(
         self,
         radius: float | None = None,
@@ -88,92 +75,33 @@ class GranuleRuleClassifier(VotingRuleClassifier):
     def fit(self, X: Any, y: Any) -> Self:
         """Learn the rules from the labelled table."""
         check_number("radius", self.radius, optional=True)
-        training = self._learn(X, y)
-        table, labels, radius = training.table, training.target, self.radius
+        data = learn_dataset(X, y, self.categorical_features)
+        table, labels, radius = data.table, data.target, self.radius
         if radius is None:
             radius = min(2 * find_critical_radius(table, labels, self.n_jobs), 1.0)
         tolerance = Tolerance(table, labels, radius, self.n_jobs)
         tolerance.announce("Learning granule rules", 6)
         rows, kept, coverage = covering_granules(tolerance)
         premises = _premises(tolerance, rows, kept)
-        self.rules_ = measured_rules(premises, labels[rows].tolist(), coverage.tolist(), training)
-        self.radius_, self.class_counts_ = float(radius), np.bincount(labels)
-        self._prepare()
-        self._warn_of_poor_radius(table.n_rows, int(coverage.sum()))
-        return self
+        rules = measured_rules(premises, labels[rows].tolist(), coverage.tolist(), data)
+        _warn_of_poor_radius(radius, coverage, table.n_rows)
+        counts = np.bincount(labels)
+        record = RuleSet(table.schema, data.classes, rules, counts, "votes", "nearest rule")
+        return self._keep(record, radius_=float(radius))
 
-    def _warn_of_poor_radius(self, n_rows: int, total_support: int) -> None:
-        found = f"{count(len(self.rules_), 'rule')} for {count(n_rows, 'row')}"
-        if len(self.rules_) > n_rows / 5:
-            warn(
-                f"{found} at radius {self.radius_:.3g}: they mostly repeat the table. Look for "
-                "mislabelled rows, or try a larger radius or EvidenceRuleClassifier."
-            )
-        elif total_support < n_rows / 2:
-            warn(
-                f"Most rows have no rule, since at radius {self.radius_:.3g} their granules hold "
-                "other classes too. Try a smaller radius or EvidenceRuleClassifier."
-            )
 
-    def _prepare(self) -> None:
-        super()._prepare()
-        self._terms = _terms(self._matcher)
-
-    def _preamble(self) -> str:
-        ranges = ", ".join(
-            f"{quoted(column.name)} {format_value(from_number(column, column.low))} to "
-            f"{format_value(from_number(column, column.high))}"
-            for column in self._matcher.schema.columns
-            if column.kind != "nominal"
+def _warn_of_poor_radius(radius: float, supports: Ints, n_rows: int) -> None:
+    if len(supports) > n_rows / 5:
+        warn(
+            f"{count(len(supports), 'rule')} for {count(n_rows, 'row')} at radius {radius:.3g}: "
+            "they mostly repeat the table. Look for mislabelled rows, or try a larger radius or "
+            "EvidenceRuleClassifier."
         )
-        if not self.rules_:
-            majority = self.classes_[self.class_counts_.argmax()]
-            return f"Every row gets the most frequent class, {quoted(majority)}."
-        return (
-            "The rules that fire add their weights to their classes, and the greatest sum wins "
-            "(on a tie, the class that sorts first). If none fires, the first of the nearest rules "
-            "decides: a missing value or another category adds 1 to the distance, and a number "
-            "outside its interval adds the gap over the column's range."
-        ) + (f" Ranges: {ranges}." if ranges else "")
-
-    def _nearest(self, values: Floats) -> tuple[Ints, Floats]:
-        """Return each row's nearest rule, and its distance."""
-        offsets, slots, *bounds = self._terms
-        terms, n_rows = np.column_stack(bounds), values.shape[1]
-        nearest, least = np.empty(n_rows, np.int64), np.empty(n_rows)
-
-        def work(start: int, stop: int) -> None:
-            for first in range(start, stop, _TILE_ROWS):
-                rows = slice(first, min(first + _TILE_ROWS, stop))
-                tile = values[:, rows].copy()
-                nearest_rules(tile, offsets, slots, terms, least[rows], nearest[rows])
-
-        run_blocks(work, n_rows, self.n_jobs, seconds=n_rows * len(slots) * 0.4e-9, multiple=32)
-        return nearest, least
-
-    def _fallback_votes(self, values: Floats) -> Array:
-        return self._labels[self._nearest(values)[0], None] == np.arange(len(self.classes_))
-
-    def _fallback_reasons(self, values: Floats) -> tuple[list[Reason], str]:
-        (nearest,), (distance,) = self._nearest(values)
-        rule = self.rules_[nearest]
-        reason = Reason(rule.label, rule.weight, rule, distance=float(distance))
-        return [reason], "No rule fires, so the nearest one decides."
-
-
-def _terms(matcher: Matcher) -> Terms:
-    conditions = matcher.premise_conditions
-    slots, (low, high) = matcher.tests[conditions, 0], matcher.bounds[conditions].T
-    rules = np.repeat(np.arange(len(matcher.offsets) - 1), np.diff(matcher.offsets))
-    firsts = np.flatnonzero(np.diff(slots, prepend=-1) | np.diff(rules, prepend=-1))
-    spans = np.where(matcher.schema.nominal, 0.0, matcher.schema.span)
-    return Terms(
-        np.searchsorted(firsts, matcher.offsets),
-        slots[firsts],
-        np.maximum.reduceat(low, firsts),
-        np.minimum.reduceat(high, firsts),
-        spans[slots[firsts]],
-    )
+    elif supports.sum() < n_rows / 2:
+        warn(
+            f"Most rows have no rule, since at radius {radius:.3g} their granules hold other "
+            "classes too. Try a smaller radius or EvidenceRuleClassifier."
+        )
 
 
 def _premises(tolerance: Tolerance, rows: Ints, kept: Bools) -> list[Premise]:

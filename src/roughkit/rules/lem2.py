@@ -82,7 +82,7 @@ def approximate(
     """
     inside = labels == np.arange(n_classes)[:, None]
     n_holes = keyed.is_hole.sum(axis=1)
-    complete, groups = np.flatnonzero(n_holes == 0), equal_rows(keyed.before)[1]
+    complete, groups = np.flatnonzero(n_holes == 0), equal_rows(keyed.before.T)[1]
     has_class = np.zeros((n_classes, len(labels)), dtype=bool)
     has_class[labels[complete], groups[complete]] = True
     if is_upper:

@@ -5,14 +5,19 @@ partitions, comes down to a count of each class for each pattern of firing.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
-from roughkit.arrays import Floats, Ints
-from roughkit.model.matching import Matcher
+from roughkit.arrays import Array, Floats, Ints
+from roughkit.model.matching import rules_from_totals
+from roughkit.model.rule import Rule
+from roughkit.model.rule_set import RuleSet
 from roughkit.rules.weights import Evidence
+from roughkit.table import Schema
 from roughkit.table.groups import equal_rows
+from roughkit.table.labels import class_weights
 
 
 class Firings(NamedTuple):
@@ -25,26 +30,62 @@ class Firings(NamedTuple):
         return self.patterns[:, rule // 8] >> (rule % 8) & 1
 
 
-def count_firings(
-    matcher: Matcher, values: Floats, labels: Ints, n_classes: int, weights: Floats | None = None
-) -> Firings:
-    """Count the rows whose tested columns hold `values`."""
-    width = (len(matcher.offsets) - 1) // 8 + 1
-    patterns, start = np.zeros((len(labels), width), dtype=np.uint8), 0
+def count_rows(
+    model: RuleSet, values: Floats, labels: Ints, weights: Floats | None = None
+) -> Firings | Floats:
+    """Return what `reweighed` needs to know of the rows whose tested columns hold `values`.
+
+    For voting rules that is the rows of each class that each covers, and last all of them.
+    """
+    matcher, n_classes = model.matcher, len(model.classes)
+    if model.is_voting:
+        totals = matcher.class_totals(values, labels, n_classes, weights)
+        return np.vstack([totals, np.bincount(labels, weights, n_classes)])
+    patterns, start = np.zeros((len(labels), len(model.rules) // 8 + 1), dtype=np.uint8), 0
     for covered in matcher.covered(values):
         packed = np.packbits(covered, axis=1, bitorder="little")
         patterns[start : start + len(packed), : packed.shape[1]] = packed
         start += len(packed)
-    firsts, groups = equal_rows(patterns)
+    firsts, groups = equal_rows(patterns.T)
     counts = np.bincount(labels * len(firsts) + groups, weights, n_classes * len(firsts))
     return Firings(patterns[firsts], counts.reshape(n_classes, -1).astype(np.float64))
 
 
-def merge_firings(parts: Sequence[Firings]) -> Firings:
-    patterns = np.concatenate([part.patterns for part in parts])
-    firsts, groups = equal_rows(patterns)
-    by_class = np.concatenate([part.counts for part in parts], axis=1)
+def merge_counts(one: Firings | Floats, other: Firings | Floats) -> Firings | Floats:
+    if not (isinstance(one, Firings) and isinstance(other, Firings)):
+        return np.add(one, other)
+    patterns = np.vstack([one.patterns, other.patterns])
+    firsts, groups = equal_rows(patterns.T)
+    by_class = np.hstack([one.counts, other.counts])
     return Firings(patterns[firsts], np.array([np.bincount(groups, row) for row in by_class]))
+
+
+def reweighed(model: RuleSet, counts: Firings | Floats, class_weight: Any = None) -> RuleSet:
+    """Keep the rules' conditions, and take everything else from the counts."""
+    labels, premises = model.labels.tolist(), [rule.conditions for rule in model.rules]
+    if isinstance(counts, Firings):
+        sizes, start = counts.counts.sum(axis=1), [rule.weight for rule in model.rules]
+        by_class = class_weights(class_weight, model.classes, sizes)
+        weights, prior = fitted_weights(counts, labels, start, by_class)
+        totals = np.array([counts.counts @ counts.fired(rule) for rule in range(len(labels))])
+        rules = rules_from_totals(premises, labels, weights.tolist(), totals, sizes, model.classes)
+        return weighted_rules(model.schema, model.classes, rules, prior)
+    totals, sizes = counts[:-1], counts[-1].astype(np.int64)
+    # A voting rule's weight grows with the rows that it gets right.
+    votes = [
+        rule.weight * covered[label] / (rule.support * rule.confidence or 1)
+        for rule, covered, label in zip(model.rules, totals, labels, strict=True)
+    ]
+    rules = rules_from_totals(premises, labels, votes, totals, sizes, model.classes)
+    rules = sorted((rule for rule in rules if rule.weight), key=lambda rule: -rule.weight)
+    return replace(model, rules=rules, prior=sizes)
+
+
+def weighted_rules(schema: Schema, classes: Array, rules: list[Rule], prior: Floats) -> RuleSet:
+    """Return the model of the rules that do anything, heaviest first, its least prior 0."""
+    useful = (rule for rule in rules if rule.weight and rule.support)
+    rules = sorted(useful, key=lambda rule: (-rule.weight, -rule.support))
+    return RuleSet(schema, classes, rules, (prior - prior.min()).round(2))
 
 
 def fitted_weights(

@@ -49,7 +49,7 @@ def learn_table(X: Any, categorical_features: Any = None) -> Table:
     columns = [Column(name, "number", *ends) for name, *ends in zip(names, low, high, strict=True)]
     for at, found in others.items():
         columns[at] = Column(names[at], low=low[at], high=high[at], **found)
-    return Table(Schema(tuple(columns)), values)
+    return Table(Schema(tuple(columns), source.header is not None), values)
 
 
 def encode_table(X: Any, schema: Schema, positions: Sequence[int] | None = None) -> Table:

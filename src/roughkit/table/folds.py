@@ -1,11 +1,24 @@
 """Folds for cross-validation that also work when a class has fewer rows than there are folds."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.utils import check_random_state
 
 from roughkit.arrays import Ints
+
+N_FOLDS = 5
+
+
+class Fold(NamedTuple):
+    train: Ints
+    test: Ints
+
+
+def as_folds(fold_of: Ints) -> list[Fold]:
+    """Return the folds that each row's number makes, less any with no row on one side."""
+    masks = (fold_of == number for number in np.unique(fold_of))
+    return [Fold(np.flatnonzero(~mask), np.flatnonzero(mask)) for mask in masks if not mask.all()]
 
 
 def stratified_folds(labels: Ints, n_folds: int, random_state: Any = 0) -> Ints:

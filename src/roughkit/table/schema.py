@@ -1,6 +1,6 @@
 """What was learnt about each column, and a table encoded by it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, Self
@@ -36,9 +36,13 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 class Schema(msgspec.Struct, frozen=True, dict=True):
-    """The columns of a table, with their properties also as arrays by column position."""
+    """The columns of a table, with their properties also as arrays by column position.
+
+    Unless `named`, the table had no header, and its columns are x0, x1 and so on.
+    """
 
     columns: tuple[Column, ...]
+    named: bool = True
 
     @cached_property
     def names(self) -> list[str]:
@@ -80,18 +84,19 @@ class Schema(msgspec.Struct, frozen=True, dict=True):
             codes[position] = {other: own[to] for other, to in column.spellings if to in own} | own
         return codes
 
+    def with_columns(self, columns: Iterable[Column]) -> Self:
+        return type(self)(tuple(columns), self.named)
+
     def select(self, positions: Sequence[int] | Ints) -> Self:
-        return type(self)(tuple(self.columns[position] for position in positions))
+        return self.with_columns(self.columns[position] for position in positions)
 
     def with_spellings(self, spellings: Mapping[str, Mapping[str, str]]) -> Self:
         """Return the schema that also reads, by column name, each spelling as its category."""
-        return type(self)(
-            tuple(
-                msgspec.structs.replace(column, spellings=tuple(spellings[column.name].items()))
-                if column.name in spellings
-                else column
-                for column in self.columns
-            )
+        return self.with_columns(
+            msgspec.structs.replace(column, spellings=tuple(spellings[column.name].items()))
+            if column.name in spellings
+            else column
+            for column in self.columns
         )
 
 

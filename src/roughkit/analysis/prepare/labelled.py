@@ -11,14 +11,15 @@ import polars as pl
 
 from roughkit.analysis.prepare.screening import repeated_identifiers, useless_columns
 from roughkit.analysis.prepare.target import checked_classes
-from roughkit.analysis.settings import Settings, flag
+from roughkit.analysis.settings import Settings
 from roughkit.arrays import Array, Floats, Ints
-from roughkit.errors import InputError, unknown_name, warn
+from roughkit.errors import InputError, check_column, option, unknown_name, warn
 from roughkit.io.info import TableInfo
 from roughkit.io.read import read_table
 from roughkit.runtime.progress import task
 from roughkit.table import Column, Source, Table, as_source, learn_table
 from roughkit.table.sources import column_source
+from roughkit.text import listed
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Labelled:
     """The labelled rows: `rows` as they came, `table` encoded, both of the usable columns only.
 
     `row_numbers` are their places in the whole table, from 1. `groups` and `times` are the
-    encoded columns named by those options. `possible_groups` are columns that `--group` may need.
+    encoded columns named by those options. `possible_groups` are columns that `group` may need.
     """
 
     rows: Source
@@ -96,12 +97,12 @@ def as_labelled(source: Source, info: TableInfo, settings: Settings, numbers: In
     unused = {*ignored, *([target] if is_named else [])}
     usable = [at for at, name in enumerate(whole.schema.names) if name not in unused]
     if not usable:
-        reasons = ", ".join(f"{name!r} ({why})" for name, why in list(ignored.items())[:5])
+        reasons = listed(ignored, 5, lambda name: f"{name!r} ({ignored[name]})")
         raise InputError(
             f"No column is left to learn {target!r} from. Set aside: {reasons}. "
-            "Add columns, or name one with --keep."
+            f"Add columns, or name one with {option('keep')}."
             if ignored
-            else f"The table has no column but {target!r}. Check its separator (--separator)."
+            else f"The table has no column but {target!r}. Check its {option('separator')}."
         )
     chosen = as_source(source.select(usable))
     is_split_at_random = all(one is None for one in (settings.group, settings.time, settings.test))
@@ -128,8 +129,8 @@ def _opened(table: Any, settings: Settings) -> tuple[Source, TableInfo]:
         for sentence in info.warnings:
             warn(sentence)
         return as_source(frame), info
-    for option in settings.reading.keys() - {"ignore"}:
-        raise InputError(f"{option}= is no option for a table that is already in memory.")
+    for name in settings.reading.keys() - {"ignore"}:
+        raise InputError(f"{option(name)} is no option for a table that is already in memory.")
     source = as_source(table)
     if source.header is None:
         cells = np.asarray(source.native).T.tolist()
@@ -142,11 +143,11 @@ def _opened(table: Any, settings: Settings) -> tuple[Source, TableInfo]:
     return as_source(source.select(wanted)), TableInfo("a frame", "frame", ignored=ignore)
 
 
-def _position(table: Table, info: TableInfo, name: str, option: str) -> int:
+def _position(table: Table, info: TableInfo, name: str, role: str) -> int:
     if name in info.ignored:
-        raise InputError(f"{name!r} is given to both --ignore and {flag(option)}. Drop one.")
-    if name not in table.schema.positions:
-        raise InputError(f"{flag(option)}: {unknown_name('column', name, table.schema.names)}")
+        both = f"{option('ignore')} and {option(role)}"
+        raise InputError(f"{name!r} is given to both {both}. Drop one.")
+    check_column(name, table.schema.positions, role)
     return table.schema.positions[name]
 
 
@@ -161,7 +162,8 @@ def _target(table: Table, info: TableInfo, target: Any) -> tuple[str, Column, Fl
     labels = learn_table(column_source(target) or np.array(target, dtype=object).reshape(-1, 1))
     if labels.n_rows != table.n_rows:
         raise InputError(f"There are {labels.n_rows:,} labels for {table.n_rows:,} rows.")
-    return labels.schema.names[0].replace("x0", "class"), labels.schema.columns[0], labels.values[0]
+    name = labels.schema.names[0] if labels.schema.named else "class"
+    return name, labels.schema.columns[0], labels.values[0]
 
 
 def _set_aside(
@@ -169,12 +171,12 @@ def _set_aside(
 ) -> dict[str, str]:
     roles = {target: "target"}
     named = [("group", settings.group), ("time", settings.time)]
-    for option, name in [*named, *(("keep", name) for name in settings.keep)]:
+    for role, name in [*named, *(("keep", name) for name in settings.keep)]:
         if name is not None:
-            _position(table, info, name, option)
-            if roles.setdefault(name, option) != option:
+            _position(table, info, name, role)
+            if roles.setdefault(name, role) != role:
                 raise InputError(
-                    f"{name!r} cannot serve both {flag(roles[name])} and {flag(option)}."
+                    f"{name!r} cannot serve both {option(roles[name])} and {option(role)}."
                 )
     ignored = dict.fromkeys(info.ignored, "as asked")
     useless, names = useless_columns(table, row_numbers), table.schema.names
@@ -182,7 +184,7 @@ def _set_aside(
     if len(counting) == 1 and len({*roles, *(names[at] for at in useless)}) == len(names):
         del useless[counting[0]]  # the only column there is must be the measurement
     ignored |= {names[at]: why for at, why in sorted(useless.items()) if names[at] not in roles}
-    return ignored | {name: f"the {option} column" for option, name in named if name is not None}
+    return ignored | {name: f"the {role} column" for role, name in named if name is not None}
 
 
 def _encoded(table: Table, name: str | None) -> Floats | None:
@@ -194,8 +196,12 @@ def _times(table: Table, name: str | None, rows: Ints) -> Floats | None:
     if times is None or name is None:
         return None
     if not table.schema.ordered[table.schema.positions[name]]:
-        raise InputError(f"--time: {name!r} holds text. Name a column of dates, times or numbers.")
+        raise InputError(
+            f"{option('time')}: {name!r} holds text. Name a column of dates, times or numbers."
+        )
     if np.isnan(times).any():
         row = rows[np.isnan(times).argmax()] + 1
-        raise InputError(f"--time: {name!r} is empty in row {row}. Fill it in, or drop the row.")
+        raise InputError(
+            f"{option('time')}: {name!r} is empty in row {row}. Fill it in, or drop the row."
+        )
     return times

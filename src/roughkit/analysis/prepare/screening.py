@@ -1,4 +1,4 @@
-"""Columns that should not be learnt from, and columns that are too good to be true."""
+"""Columns that should not be learnt from, and columns that may leak the target."""
 
 import re
 
@@ -28,8 +28,8 @@ _QUANTITY_NAME = re.compile(
 )
 _YEARS = range(1500, 2200)
 
-_GIVEAWAY_ROWS = 20_000
-_GIVEAWAY_MIXING = 0.08
+_LEAKAGE_ROWS = 20_000
+_LEAKAGE_MIXING = 0.08
 """With two equal classes, a column that alone labels about 98% of the rows right."""
 
 
@@ -42,7 +42,7 @@ def useless_columns(table: Table, row_numbers: Ints) -> dict[int, str]:
     values, columns = table.values, table.schema.columns
     low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
     is_whole = ~np.isnan(values).any(axis=1)
-    # One value beside holes is a tick box, and `is missing` can read it.
+    # One value beside missing ones is a tick box, and `is missing` can read it.
     reasons = dict.fromkeys(np.flatnonzero(is_whole & (low == high)).tolist(), "constant")
     reasons |= dict.fromkeys(np.flatnonzero(np.isnan(low)).tolist(), "empty")
     if table.n_rows < _FEWEST_ROWS:
@@ -87,17 +87,11 @@ def _number_reason(column: Column, values: Floats, rows: Ints, spans_rows: bool)
         if first in (0, 1) or (first >= 1000 and first not in _YEARS):
             return "row number"
     is_numbering = _ROW_NUMBER_NAME.fullmatch(name)
-    if is_numbering or _IDENTIFIER_NAME.fullmatch(name) or (name == "x0" and _are_issued(values)):
+    if is_numbering or _IDENTIFIER_NAME.fullmatch(name):
         distinct = np.unique(values[~np.isnan(values)])
         if len(distinct) > len(values) / 2 and not (distinct % 1).any():
             return "row number" if is_numbering else "identifier"
     return None
-
-
-def _are_issued(values: Floats) -> bool:
-    """Long serial numbers rise down a file in runs. A measurement is sorted, or in no order."""
-    rising = float(np.mean(np.diff(values) >= 0))
-    return len(values) >= 100 and float(values.min()) >= 10_000 and 0.8 < rising < 1
 
 
 def repeated_identifiers(table: Table, labels: Ints) -> list[str]:
@@ -119,13 +113,13 @@ def repeated_identifiers(table: Table, labels: Ints) -> list[str]:
     return found
 
 
-def giveaway_columns(table: Table, labels: Ints) -> list[int]:
+def leaking_columns(table: Table, labels: Ints) -> list[int]:
     """Return the columns that alone all but settle the class, the surest first.
 
     Shuffled rows are sorted by the column. If it gives the class away, neighbours then hardly
     ever differ in class, compared with rows in no order.
     """
-    rows = np.random.default_rng(0).permutation(table.n_rows)[:_GIVEAWAY_ROWS]
+    rows = np.random.default_rng(0).permutation(table.n_rows)[:_LEAKAGE_ROWS]
     labels = labels[rows]
     shares = np.bincount(labels) / len(rows)
     by_chance, n_borders = 1 - shares @ shares, np.count_nonzero(shares) - 1
@@ -145,5 +139,5 @@ def giveaway_columns(table: Table, labels: Ints) -> list[int]:
         within_values = (changes & tied).sum(axis=1) / np.maximum(n_tied, 1)
         within_values[n_tied < 0.7 * len(rows)] = 1
         mixing[start : start + step] = np.minimum(overall, within_values) / by_chance
-    found = np.flatnonzero(mixing < _GIVEAWAY_MIXING)
+    found = np.flatnonzero(mixing < _LEAKAGE_MIXING)
     return found[np.argsort(mixing[found], kind="stable")].tolist()

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from roughkit.arrays import Array, Floats, Ints
-from roughkit.errors import InputError
+from roughkit.errors import InputError, option
 from roughkit.table import Column, Table, encode_labels, learn_table
 from roughkit.table.units import format_value, from_number
 from roughkit.text import count
@@ -18,7 +18,7 @@ _MOST_GRADES = 20
 
 
 def checked_classes(column: Column, encoded: Floats, table: Table) -> tuple[Array, Ints]:
-    """Return the sorted classes of an encoded column without holes, and each row's index."""
+    """Return the sorted classes of an encoded, complete column, and each row's index."""
     distinct, labels, sizes = np.unique(encoded, return_inverse=True, return_counts=True)
     fault = _fault_of_target(column, distinct, sizes)
     if fault:
@@ -42,7 +42,8 @@ def check_batch_of_labels(labels: pl.Series, known: Iterable[Any]) -> None:
     if labels.dtype.is_numeric() and (fractions := distinct[distinct % 1 > 0]).size:
         raise InputError(
             f"The target {labels.name!r} looks like a measurement, not a class: it holds "
-            f"{format_value(fractions[0])}. Pass it to --nominal, or name another with --target."
+            f"{format_value(fractions[0])}. Pass it to {option('nominal')}, or name another "
+            f"with {option('target')}."
         )
     has_doubled = len(distinct) > 1 and n_classes > 2 * len({*known})
     if has_doubled and (fault := _fault_of_target(table.schema.columns[0], distinct, sizes)):
@@ -52,7 +53,11 @@ def check_batch_of_labels(labels: pl.Series, known: Iterable[Any]) -> None:
 
 
 def _fault_of_target(column: Column, distinct: Floats, sizes: Ints) -> str | None:
-    n_rows, n_classes, other = int(sizes.sum()), len(distinct), "name another with --target."
+    n_rows, n_classes, other = (
+        int(sizes.sum()),
+        len(distinct),
+        f"name another with {option('target')}.",
+    )
     if n_classes == 0:
         return f"is empty in every row. Fill it in, or {other}"
     if n_classes == 1:
@@ -69,7 +74,7 @@ def _fault_of_target(column: Column, distinct: Floats, sizes: Ints) -> str | Non
             what = "an identifier" if are_codes and is_sparse else what
             return (
                 f"looks like {what}, not a class: {spread}. Group its values into classes, "
-                f"pass it to --nominal if they are classes already, or {other}"
+                f"pass it to {option('nominal')} if they are classes already, or {other}"
             )
     elif is_sparse:
         return f"looks like an identifier, not a class: {spread}. Merge its classes, or {other}"

@@ -9,6 +9,7 @@ import numpy as np
 
 from roughkit.analysis.summary import ClassScore, Deferral, Evaluation, Verdict
 from roughkit.arrays import Bools, Floats, Ints
+from roughkit.model.decision import Decision
 
 _Z_95 = 1.96
 _Z_VERDICT = 3.0
@@ -60,11 +61,11 @@ def evaluation(
     classes: list[Any],
     predictions: Predictions,
     confidence: Floats,
-    decider: Any = None,
+    decision: Decision | None = None,
     deferred: Bools | None = None,
     n_searched: int = 1,
 ) -> Evaluation:
-    """Score the predictions. `decider` is the `ThreeWayClassifier` behind `deferred`.
+    """Score the predictions. `decision` is the one behind `deferred`.
 
     `n_searched` counts the columns chosen among, if the scored rows also trained other folds.
     """
@@ -78,10 +79,10 @@ def evaluation(
         own = truth == code
         deferring = () if deferred is None else _deferring(deferred[own], wrong[own])
         per_class.append(ClassScore(label, int(sizes[code]), *shares, *deferring))
-    if deferred is not None:
+    if decision is not None and deferred is not None:
         share, error = _deferring(deferred, wrong)
-        threshold = decider.threshold_
-        deferral = Deferral(decider.max_error, threshold, decider.reason_, share or 0.0, error)
+        rule = decision.max_error, decision.threshold, decision.reason
+        deferral = Deferral(*rule, share or 0.0, error)
     return Evaluation(
         target=target,
         rows=len(truth),

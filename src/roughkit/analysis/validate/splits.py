@@ -2,7 +2,6 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from sklearn.model_selection import StratifiedKFold
@@ -10,17 +9,11 @@ from sklearn.model_selection import StratifiedKFold
 from roughkit.analysis.prepare.labelled import Labelled
 from roughkit.analysis.settings import Settings
 from roughkit.arrays import Bools, Floats, Ints
-from roughkit.errors import InputError
-from roughkit.table.folds import stratified_folds
+from roughkit.errors import InputError, option
+from roughkit.table.folds import N_FOLDS, Fold, as_folds, stratified_folds
 from roughkit.text import count, quoted
 
-FOLDS = 5
 MOST_ROWS_FOR_FOLDS = 100_000
-
-
-class Fold(NamedTuple):
-    train: Ints
-    test: Ints
 
 
 @dataclass(frozen=True)
@@ -45,7 +38,7 @@ def make_splits(
     units = np.arange(n_rows) if copies is None else copies
     if data.groups is not None:
         units = np.unique(data.groups, return_inverse=True, equal_nan=False)[1]
-    n_folds = 1 if n_rows > MOST_ROWS_FOR_FOLDS else FOLDS
+    n_folds = 1 if n_rows > MOST_ROWS_FOR_FOLDS else N_FOLDS
     if held_out is not None:
         folds = [Fold(np.flatnonzero(~held_out), np.flatnonzero(held_out))]
     elif data.times is None:
@@ -54,8 +47,8 @@ def make_splits(
         folds = _folds_in_time(data.times, n_folds)
     folds = [apart for fold in folds if (apart := _kept_apart(fold, units, copies))]
     if not folds:
-        named = {"--time": settings.time, "--group": settings.group}
-        options = " and ".join(f"{flag} {name!r}" for flag, name in named.items() if name)
+        named = {"time": settings.time, "group": settings.group}
+        options = " and ".join(option(key, name) for key, name in named.items() if name)
         raise InputError(
             f"With {options}, holding rows out leaves too few to learn from. "
             "Name a column with more values, or drop the option."
@@ -85,20 +78,19 @@ def _description(folds: list[Fold], settings: Settings) -> str:
 
 def _stratified_folds(labels: Ints, units: Ints) -> list[Fold]:
     strata = labels[np.unique(units, return_index=True)[1]]
-    fold_of = stratified_folds(strata, FOLDS)
+    fold_of = stratified_folds(strata, N_FOLDS)
     # scikit-learn's own folds where it can make them, so that `cross_val_score` agrees.
-    if np.bincount(strata).max() >= FOLDS:
-        splitter = StratifiedKFold(FOLDS, shuffle=True, random_state=0)
+    if np.bincount(strata).max() >= N_FOLDS:
+        splitter = StratifiedKFold(N_FOLDS, shuffle=True, random_state=0)
         with warnings.catch_warnings(action="ignore"):  # of a class with fewer rows than folds
             for number, (_, test) in enumerate(splitter.split(strata, strata)):
                 fold_of[test] = number
-    held_out = [fold_of[units] == number for number in range(FOLDS)]
-    return [Fold(np.flatnonzero(~mask), np.flatnonzero(mask)) for mask in held_out]
+    return as_folds(fold_of[units])
 
 
 def _folds_in_time(times: Floats, n_folds: int) -> list[Fold]:
     """Test on the later half in periods, or on the last fifth. Equal times stay together."""
-    shares = np.linspace(0.5, 1, n_folds, endpoint=False) if n_folds > 1 else [1 - 1 / FOLDS]
+    shares = np.linspace(0.5, 1, n_folds, endpoint=False) if n_folds > 1 else [1 - 1 / N_FOLDS]
     second = times[times > times.min()].min(initial=np.inf)
     starts = np.unique(np.maximum(np.quantile(times, shares, method="higher"), second))
     return [

@@ -1,4 +1,4 @@
-"""Class counts along numeric columns: counting, pooling, overlaying and looking up.
+"""Class counts along numeric columns: counting, pooling and overlaying.
 
 Several columns' counts travel as one tuple `(offsets, low, high, entries, labels, counts)`.
 Column j has the cells `offsets[j]` to `offsets[j + 1]`: disjoint closed intervals from `low` to
@@ -11,9 +11,6 @@ from roughkit.arrays import Bools, Floats, Ints
 from roughkit.runtime.jit import kernel
 
 Packed = tuple[Ints, Floats, Floats, Ints, Ints, Floats]
-
-_TILE = 1024
-_FEW_EDGES = 48
 
 
 @kernel
@@ -186,28 +183,3 @@ def mark_cuts(offsets: Ints, low: Floats, cut_offsets: Ints, cuts: Floats, start
                 cell += 1
             if cell < offsets[column + 1]:
                 starts[cell] = True
-
-
-@kernel
-def to_bins(values: Floats, offsets: Ints, edges: Floats) -> None:
-    """Replace each value by how many of its column's edges it reaches. Holes stay holes."""
-    bins = np.empty(_TILE)
-    for column in range(len(values)):
-        own = edges[offsets[column] : offsets[column + 1]]
-        for first in range(0, values.shape[1], _TILE):
-            tile = values[column, first : first + _TILE]
-            for row in range(len(tile)):
-                bins[row] = 0.0
-            if len(own) <= _FEW_EDGES:  # comparing with every edge vectorises; a search does not
-                for edge in own:
-                    for row in range(len(tile)):
-                        bins[row] += 1.0 if tile[row] >= edge else 0.0
-            else:
-                for row in range(len(tile)):
-                    found, left = 0, len(own)
-                    while left > 1:
-                        found += left // 2 * (own[found + left // 2] <= tile[row])
-                        left -= left // 2
-                    bins[row] = found + (own[found] <= tile[row])
-            for row in range(len(tile)):
-                tile[row] = bins[row] if tile[row] == tile[row] else np.nan

@@ -1,0 +1,29 @@
+from .decisions.three_way import ThreeWayClassifier as ThreeWayClassifier
+from .discretize.discretizer import ThreeWayDiscretizer as ThreeWayDiscretizer
+from .errors import InputError as InputError
+from .errors import RoughkitWarning as RoughkitWarning
+from .export.sql import to_sql as to_sql
+from .granules.approximations import approximations as approximations
+from .granules.approximations import dependency as dependency
+from .granules.radius import critical_radius as critical_radius
+from .granules.radius import inconsistency as inconsistency
+from .io.read import read_table as read_table
+from .model.explanation import Explanation as Explanation
+from .model.file import load as load
+from .model.file import save as save
+from .model.rule import Condition as Condition
+from .model.rule import Rule as Rule
+from .neighbors.fuzzy import FuzzyRoughClassifier as FuzzyRoughClassifier
+from .neighbors.neighborhood import NeighborhoodClassifier as NeighborhoodClassifier
+from .neighbors.representative import RepresentativeClassifier as RepresentativeClassifier
+from .reduction.all_reducts import core as core
+from .reduction.all_reducts import reducts as reducts
+from .reduction.discernibility import DiscernibilityReducer as DiscernibilityReducer
+from .reduction.neighborhood import NeighborhoodReducer as NeighborhoodReducer
+from .reduction.ranking import rank_columns as rank_columns
+from .report.analysis import analyze as analyze
+from .rules.covering import CoveringRuleClassifier as CoveringRuleClassifier
+from .rules.evidence import EvidenceRuleClassifier as EvidenceRuleClassifier
+from .rules.granule import GranuleRuleClassifier as GranuleRuleClassifier
+
+__version__: str

@@ -1,0 +1,129 @@
+"""A fitted model as plain, frozen records: steps, then a predictor, then a decision."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
+
+import msgspec
+import numpy as np
+
+from roughkit.arrays import Array, Bools, Floats, Ints
+from roughkit.errors import InputError
+from roughkit.model.decision import Decision
+from roughkit.model.explanation import Explanation
+from roughkit.table import Schema, Source, as_source
+from roughkit.table.encode import column_positions
+
+Handler = TypeVar("Handler")
+
+
+def by_tag(handlers: Mapping[str, Handler], tag: str, what: str) -> Handler:
+    """Return what handles a tag. A guess at an unknown one would give other labels."""
+    if tag not in handlers:
+        raise InputError(f"The model has the {what} {tag!r}, which is not supported here.")
+    return handlers[tag]
+
+
+class Record(msgspec.Struct, frozen=True, eq=False, dict=True):
+    """What an estimator learnt. Its methods take a table with the columns of `schema`, in order."""
+
+    schema: Schema
+    classes: Array
+
+    holds_training_rows: ClassVar[bool] = False
+
+    def check(self) -> None:
+        """Raise if the fields disagree: kernels check no bounds, and a file may be damaged."""
+
+
+class Step(Record, frozen=True):
+    def transform(self, source: Source, n_jobs: int | None = None) -> Any:
+        """Return the table for the next step, of the kind that came in."""
+        raise NotImplementedError
+
+
+class Predictor(Record, frozen=True):
+    def probabilities(self, source: Source, n_jobs: int | None = None) -> Floats:
+        """Return each row's probability of each class."""
+        raise NotImplementedError
+
+    def explain(self, source: Source, n_jobs: int | None = None) -> list[Explanation]:
+        raise NotImplementedError
+
+    def predict(self, source: Source, n_jobs: int | None = None) -> Array:
+        """Return the first of each row's most probable classes."""
+        return self.classes.take(self.probabilities(source, n_jobs).argmax(axis=1))
+
+
+class Selection(Step, frozen=True):
+    """Keeps the columns at the positions `reduct`, untouched and in table order."""
+
+    reduct: Ints
+
+    def check(self) -> None:
+        if not 0 <= self.reduct.min() <= self.reduct.max() < len(self.schema.columns):
+            raise ValueError("the reduct names a column that the model does not have")
+
+    def transform(self, source: Source, n_jobs: int | None = None) -> Any:
+        kept = source.select(sorted(self.reduct.tolist()))
+        # After a fit without names, the later steps know no names either.
+        return kept.to_numpy() if source.header and not self.schema.named else kept
+
+
+class Decisions(NamedTuple):
+    """For each row: the index of its label, that label's probability, and whether to defer."""
+
+    predicted: Ints
+    confidence: Floats
+    deferred: Bools | None
+
+
+class Model(msgspec.Struct, frozen=True, eq=False, dict=True):
+    """All that it takes to label a row. Whatever uses a model reads this, and no estimator."""
+
+    steps: tuple[Step, ...]
+    predictor: Predictor
+    decision: Decision | None = None
+
+    @classmethod
+    def of(cls, records: Sequence[Record | Decision]) -> Self:
+        """Join the records of estimators in turn. Of several decisions the outermost holds."""
+        *steps, predictor = (one for one in records if isinstance(one, Record))
+        if not isinstance(predictor, Predictor):
+            raise InputError(
+                "The model only transforms columns, and gives no labels. Use a classifier, such "
+                "as the model.json that an analysis wrote."
+            )
+        # The columns that a leading reducer keeps can be found by name.
+        while steps and isinstance(steps[0], Selection) and [*steps, predictor][1].schema.named:
+            del steps[0]
+        decision = records[-1] if isinstance(records[-1], Decision) else None
+        return cls(tuple(one for one in steps if isinstance(one, Step)), predictor, decision)
+
+    @cached_property
+    def schema(self) -> Schema:
+        """The columns that the model needs. A discretizer leaves categories to a later step."""
+        first, *others = (one.schema for one in (*self.steps, self.predictor))
+        later = {column.name: column for schema in others for column in schema.columns}
+        return first.with_columns(
+            later.get(one.name, one) if one.kind == "nominal" and not one.categories else one
+            for one in first.columns
+        )
+
+    def prepared(self, table: Any) -> Source:
+        """Return a table that has the columns of `schema` as the predictor sees it."""
+        source = as_source(table)
+        if source.names != self.schema.names:
+            source = as_source(
+                source.select(column_positions(self.schema.names, source.names, "The new table"))
+            )
+        for step in self.steps:
+            source = as_source(step.transform(source))
+        return source
+
+    def decide(self, table: Any) -> Decisions:
+        shares = self.predictor.probabilities(self.prepared(table))
+        predicted, deferred = shares.argmax(axis=1), None
+        if self.decision is not None:
+            predicted, deferred = self.decision.chosen(shares), self.decision.deferred(shares)
+        return Decisions(predicted, shares[np.arange(len(shares)), predicted], deferred)

@@ -1,0 +1,96 @@
+"""`analyze`, and its result with the renderings."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from roughkit.analysis.analyze import run_analysis
+from roughkit.analysis.prepare.labelled import is_path
+from roughkit.analysis.settings import Settings
+from roughkit.analysis.summary import Summary
+from roughkit.io.output import PathLike
+from roughkit.model.file import About, dumps, warn_of_training_rows
+from roughkit.report.folder import MODEL_FILE, REPORT_FILE, check_folder, write_together
+from roughkit.report.reproduce import as_command, as_python
+from roughkit.report.text import as_json, summary_text
+from roughkit.report.wording import cautions, verdict
+
+
+@dataclass(frozen=True, repr=False)
+class Analysis:
+    """The `summary` of an analysis, its `model` fitted on the kept columns, and its `reducer`."""
+
+    summary: Summary
+    model: Any
+    reducer: Any
+    _about: About
+    _inputs: list[PathLike]
+
+    def to_text(self, folder: PathLike | None = None) -> str:
+        """Return what the command prints; `folder` is where the report was saved, if it was."""
+        return summary_text(self.summary, folder)
+
+    def to_json(self) -> str:
+        summary = self.summary
+        return as_json(summary, conclusion=verdict(summary), cautions=cautions(summary))
+
+    def to_html(self) -> str:
+        """Return the report: one page that needs no network and no script."""
+        from roughkit.report.html import report_html
+
+        return report_html(self.summary)
+
+    def save(self, folder: PathLike) -> None:
+        """Write `model.json` and `report.html` into `folder`: both of them, or neither."""
+        check_folder(folder, self._inputs)
+        contents = {
+            MODEL_FILE: dumps(self.model, self._about),
+            REPORT_FILE: self.to_html().encode(errors="replace"),
+        }
+        write_together(folder, contents)
+        warn_of_training_rows(self.model, Path(folder, MODEL_FILE))
+
+    def __repr__(self) -> str:
+        return self.to_text()
+
+
+def analyze(table: Any, target: Any = None, **options: Any) -> Analysis:
+    """Find the columns that matter and the rules that explain the class, and score them.
+
+    The reducer and the classifier are fitted again inside each of 5 folds, so the scores are
+    those of the whole procedure on rows that it had not seen. Past 100,000 rows, one fifth is
+    held out instead.
+
+    Parameters
+    ----------
+    table : a path, "demo:wdbc" and the like, a pandas or polars frame, or an array.
+    target : the class column, or the labels themselves. By default the column that the file
+        declares, else the last.
+    model : "evidence", "granule", "covering", "neighborhood", "representative", "fuzzy", or an
+        unfitted roughkit classifier.
+    reducer : "evidence", "error", "dependency", "fuzzy", "entropy", "discernibility", "none", or
+        an unfitted roughkit reducer.
+    model_param, reducer_param : dicts of further parameters for those two.
+    max_rules, max_conditions : limits for the model.
+    max_features, keep : the most columns to keep, and the names of those that must be kept.
+    class_weight : "balanced" or a dict, for the reducer and the model alike.
+    max_error : defer rows until the error on the rest is at most this share.
+    group : a column whose rows of equal value are held out together.
+    time : a column by which only earlier rows are learnt from.
+    test : a second table, on which the final model is scored.
+    compare : False skips the tree, the forest and the model on all columns.
+    n_jobs : threads; None uses every core. The result does not depend on it.
+    scheduler : the address of a Dask scheduler, whose workers read `table`, a folder of Parquet
+        files. Only a sample of the rows comes to this process.
+
+    Any other option goes to `read_table`. An option that the chosen model or reducer cannot
+    honour raises `InputError`.
+    """
+    settings = Settings.of(target=target, **options)
+    summary, model, reducer, about = run_analysis(table, settings)
+    given = {"target": summary.target} | settings.changed()
+    summary = replace(summary, command=as_command(table, given), python=as_python(table, given))
+    inputs = [source for source in (table, settings.test) if is_path(source)]
+    return Analysis(summary, model, reducer, about, inputs)

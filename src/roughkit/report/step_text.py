@@ -1,0 +1,43 @@
+"""The results of single steps, for a terminal."""
+
+from roughkit.analysis import single_steps as steps
+from roughkit.analysis.discretize import Intervals
+from roughkit.model.rule_set import rule_lines
+from roughkit.report.text import aligned, column_lines, heading, paragraphs
+from roughkit.report.wording import left_out, percent, strongest_first
+from roughkit.text import count, listed, quoted
+
+_PRINTED_RANKS = 50
+
+
+def step_text(result: steps.StepResult | Intervals) -> str:
+    if not isinstance(result, Intervals):
+        return paragraphs(heading(result), _lines(result))
+    in_all = f", {result.rows_seen:,} in all" if result.rows_seen > result.rows else ""
+    read = f"Target: {quoted(result.target)}. Read {count(result.rows, 'row')}{in_all}."
+    tables = ([str(column)] for column in result.columns)
+    return paragraphs([read, *left_out(result.unlabelled, {})], *tables)
+
+
+def _lines(result: steps.StepResult) -> list[str]:
+    match result:
+        case steps.KeptColumns():
+            return column_lines(result.kept_columns, result.columns)
+        case steps.RuleList():
+            return rule_lines(strongest_first(result.rules), result.legend)
+        case steps.Core(core=[]):
+            return ["The core is empty: any one column can be dropped."]
+        case steps.Core(core=core):
+            return [f"Core, the columns in every reduct: {listed(core, len(core))}."]
+        case steps.AllReducts():
+            extent = "a partial list" if result.partial else "all that there are"
+            names = [", ".join(map(quoted, reduct)) or "(no column)" for reduct in result.reducts]
+            return [f"{count(len(names), 'reduct')}, {extent}:", *(f"  {one}" for one in names)]
+        case steps.Ranking():
+            rows = [["column", "score", "in reducts"]] + [
+                [quoted(one["column"]), f"{one['score']:.3f}", percent(one["frequency"])]
+                for one in result.ranking
+            ]
+            table = aligned(rows, "<>>", _PRINTED_RANKS, ": see the JSON")
+            return ["Columns, ranked by reducts of resampled rows:", *table]
+    raise TypeError(type(result))
