@@ -58,7 +58,7 @@ def test_typed_files_are_read_as_the_model_s_kinds(tmp_path):
 def test_columns_are_found_by_name(tmp_path):
     assert read_as(saved(tmp_path, "KG ,x\n1,2\n"), [KG])[0].columns == ["kg"]
     message = refusal(batches, saved(tmp_path, "a,b\n1,2\n"), [KG, CODE])
-    assert "lacks 2 columns" in message and "'kg', 'code'" in message
+    assert "lacks 2 columns" in message and "'kg' and 'code'" in message
 
 
 def test_a_file_of_one_column(tmp_path):
@@ -110,7 +110,7 @@ def test_columns_with_habits_of_their_own(tmp_path):
 
 def test_a_file_from_another_program_has_its_own_decimal_mark(tmp_path):
     reading = read(tmp_path, "kg,y\n1.5,a\n")[1].reading
-    assert "--decimal" in refusal(batches, saved(tmp_path, "kg;y\n1,234;a\n"), [KG], reading)
+    assert "decimal=" in refusal(batches, saved(tmp_path, "kg;y\n1,234;a\n"), [KG], reading)
     assert batches(saved(tmp_path, "kg;y\n1,23;a\n"), [KG], reading)[1].item() == 1.23
 
 

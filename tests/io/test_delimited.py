@@ -68,7 +68,7 @@ def test_spaces_part_cells_except_in_a_csv(tmp_path):
     aligned = CLEAN.write_csv(separator=" ").replace(" ", "   ").replace("o   P", "o P")
     assert_frame_equal(read(tmp_path, aligned, "table.txt")[0], CLEAN)
     assert_frame_equal(read(tmp_path, aligned, separator="space")[0], CLEAN)
-    assert "--separator space" in read(tmp_path, aligned)[1].warnings[0]
+    assert "separator='space'" in read(tmp_path, aligned)[1].warnings[0]
 
 
 @pytest.mark.parametrize(
@@ -87,13 +87,13 @@ def test_encodings(tmp_path, encoding, words):
     text = "a,b\n" + "".join(f"{word},1\n" for word in words)
     frame, info = read(tmp_path, text.encode(encoding))
     assert frame["a"].to_list() == words
-    assert any("--encoding" in one for one in info.warnings) == (encoding != "utf-8")
+    assert any("encoding=" in one for one in info.warnings) == (encoding != "utf-8")
 
 
 def test_the_encoding_can_be_given(tmp_path):
     content = "a,b\nżółć,1\n".encode("iso8859-2")
     assert read(tmp_path, content, encoding="latin2")[0]["a"][0] == "żółć"
-    assert "--encoding" in refusal(read, tmp_path, content, encoding="utf-8")
+    assert "encoding=" in refusal(read, tmp_path, content, encoding="utf-8")
     assert "no encoding" in refusal(read, tmp_path, content, encoding="rot13")
 
 

@@ -101,20 +101,20 @@ def test_matlab(tmp_path):
 
 
 def test_xlsx_cells_keep_their_meaning(tmp_path, capfd):
-    day, moment = dt.date(2024, 1, 2), dt.datetime(2024, 1, 2, 3, 4)
+    day, stamp = dt.date(2024, 1, 2), dt.datetime(2024, 1, 2, 3, 4)
     rows = [
         [None, "Stock"],
         [],
         [None, "zone", "code", "kg", None, "day", "at", "time", "n", "none"],
-        [None, "EU", "007", 1.23456789e-12, None, day, moment, dt.time(3, 4), 1],
+        [None, "EU", "007", 1.23456789e-12, None, day, stamp, dt.time(3, 4), 1],
         [],
-        [None, "NA", 7, "?", None, "?", moment, dt.time(5, 6), 2],
+        [None, "NA", 7, "?", None, "?", stamp, dt.time(5, 6), 2],
     ]
     frame, _ = read_table(workbook(tmp_path, data=rows), return_info=True)
     assert frame.columns == ["zone", "code", "kg", "day", "at", "time", "n", "none"]
     assert frame.rows() == [
-        ("EU", "007", 1.23456789e-12, day, moment, dt.time(3, 4), 1, None),
-        ("NA", "7", None, None, moment, dt.time(5, 6), 2, None),
+        ("EU", "007", 1.23456789e-12, day, stamp, dt.time(3, 4), 1, None),
+        ("NA", "7", None, None, stamp, dt.time(5, 6), 2, None),
     ]
     assert not capfd.readouterr().err
 
@@ -125,7 +125,7 @@ def test_xlsx_numbers_beside_text_have_no_decimal_mark(tmp_path, decimal):
     rows = [["a", "b", "c"], [1.125, 1.125, 1.125], [-2.25e-12, 2.375, "x"], [text, "N/A", "y"]]
     frame = read_table(workbook(tmp_path, data=rows), decimal=decimal)
     assert frame.rows() == [(1.125, 1.125, "1.125"), (-2.25e-12, 2.375, "x"), (2.5, None, "y")]
-    assert "--decimal" in refusal(read_table, workbook(tmp_path, data=[*rows[:2], ["1.500"]]))
+    assert "decimal=" in refusal(read_table, workbook(tmp_path, data=[*rows[:2], ["1.500"]]))
 
 
 def test_sheets(tmp_path):
@@ -134,7 +134,7 @@ def test_sheets(tmp_path):
     )
     frame, info = read_table(path, return_info=True)
     assert frame.columns == ["a", "b"]
-    assert "--sheet" in info.warnings[0]
+    assert "sheet=" in info.warnings[0]
     assert read_table(path, sheet="new").columns == read_table(path, sheet=4).columns == ["c", "d"]
     assert "Did you mean 'new'" in refusal(read_table, path, sheet="New")
     assert "empty" in refusal(read_table, path, sheet="blank")

@@ -91,7 +91,7 @@ def test_any_notation_gives_the_number(tmp_path, cents, marks, dress):
 @pytest.mark.parametrize("cell", ["1,234", "1.234"])
 def test_an_ambiguous_mark_is_refused_until_settled(tmp_path, cell):
     message = refusal(column, tmp_path, ["950", cell])
-    assert all(part in message for part in (cell, "row 3", "--decimal"))
+    assert all(part in message for part in (cell, "row 3", "decimal="))
     assert column(tmp_path, [cell], decimal=cell[1]) == [1.234]
     assert column(tmp_path, [cell], decimal="." if cell[1] == "," else ",") == [1234]
 
@@ -116,7 +116,7 @@ def test_mixed_currencies_are_refused(tmp_path):
 def test_stray_words_are_named(tmp_path, values):
     cells = [*values[:3], "unknown", *values[3:], "tbd"]
     message = refusal(column, tmp_path, cells)
-    assert all(part in message for part in ("'v'", "'unknown', 'tbd'", "row 5", "--missing"))
+    assert all(part in message for part in ("'v'", "'unknown' and 'tbd'", "row 5", "missing="))
     assert column(tmp_path, cells, missing=["unknown", "tbd"]).count(None) == 2
     assert column(tmp_path, cells, nominal=["v"]) == cells
 
@@ -154,12 +154,12 @@ def test_options_set_kinds(tmp_path):
 )
 @pytest.mark.parametrize("time", ["", " %H:%M", "T%H:%M:%S.%f", " %I:%M:%S %p"])
 def test_dates(tmp_path, format, time):
-    moments = [dt.datetime(2024, 2, 1, 15, 4), dt.datetime(1999, 12, 31, 0, 30)]
-    found = column(tmp_path, [moment.strftime(format + time) for moment in moments])
-    assert found == (moments if time else [moment.date() for moment in moments])
+    stamps = [dt.datetime(2024, 2, 1, 15, 4), dt.datetime(1999, 12, 31, 0, 30)]
+    found = column(tmp_path, [stamp.strftime(format + time) for stamp in stamps])
+    assert found == (stamps if time else [stamp.date() for stamp in stamps])
 
 
-def test_other_moments(tmp_path):
+def test_times_offsets_and_mixed_forms(tmp_path):
     assert column(tmp_path, ["9:05", "13:45:10"]) == [dt.time(9, 5), dt.time(13, 45, 10)]
     assert column(tmp_path, ["31/01/65"]) == [dt.date(1965, 1, 31)]
     noon = dt.datetime(2024, 1, 2, 12, tzinfo=dt.UTC)
@@ -171,7 +171,7 @@ def test_other_moments(tmp_path):
 
 def test_an_ambiguous_date_is_refused_until_settled(tmp_path):
     message = refusal(column, tmp_path, ["01/01/2024", "01/02/2024"])
-    assert all(part in message for part in ("01/02/2024", "row 3", "--day-first"))
+    assert all(part in message for part in ("01/02/2024", "row 3", "day_first=True"))
     assert column(tmp_path, ["01/02/2024"], day_first=True) == [dt.date(2024, 2, 1)]
     assert column(tmp_path, ["01/02/2024"], day_first=False) == [dt.date(2024, 1, 2)]
     assert column(tmp_path, ["01.02.2024"]) == [dt.date(2024, 2, 1)]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 import msgspec
 
-from roughkit.errors import InputError, check_choice, check_number, unknown_name
+from roughkit.errors import InputError, check_choice, check_number, option, unknown_name
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
@@ -46,15 +46,15 @@ class Options(msgspec.Struct, kw_only=True):
                 ) from None
             self.encoding = codecs.lookup(self.encoding).name
 
-    def columns(self, option: str, names: Collection[str]) -> list[str]:
+    def columns(self, key: str, names: Collection[str]) -> list[str]:
         """Return the columns that an option lists, as separate items or joined by commas."""
-        listed = []
-        for item in getattr(self, option):
+        found = []
+        for item in getattr(self, key):
             for name in [item] if item in names else map(str.strip, item.split(",")):
                 if name not in names:
-                    raise InputError(f"--{option}: {unknown_name('column', name, names)}")
-                listed.append(name)
-        return list(dict.fromkeys(listed))
+                    raise InputError(f"{option(key)}: {unknown_name('column', name, names)}")
+                found.append(name)
+        return list(dict.fromkeys(found))
 
 
 class Reading(msgspec.Struct, frozen=True, omit_defaults=True):

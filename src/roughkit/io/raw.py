@@ -57,7 +57,7 @@ class RawTable:
     target: str | None = None
     declared: dict[str, Literal["number", "nominal"]] = field(default_factory=dict)
     verbatim: bool = False
-    """True where the format marks its own holes and categories, so that text is taken as it is."""
+    """True where the format marks missing values and categories, so that text is taken as it is."""
     laid_out_by_hand: bool = False
     """True where empty rows, repeated headers and a footer are layout rather than data."""
     stored_numbers: dict[str, pl.Series] = field(default_factory=dict)
@@ -83,9 +83,10 @@ class RawTable:
         return RawTable(format, list(schema), parts(), target, dict.fromkeys(text, "nominal"))
 
 
-def some(items: Sequence[str], limit: int = 5) -> str:
-    """Return the first few of a user's names or values, quoted, for a message of one line."""
-    shown = ", ".join(
-        repr(item if len(item) <= 60 else item[:57] + "...") for item in items[:limit]
-    )
-    return shown + (f" and {len(items) - limit:,} more" if len(items) > limit else "")
+def excerpt(text: str) -> str:
+    """Return a user's name or cell in quotes, cut to fit a message of one line."""
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def row_excerpt(cells: Sequence[str]) -> str:
+    return excerpt(" ".join(cells).strip())

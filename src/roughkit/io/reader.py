@@ -8,16 +8,16 @@ import numpy as np
 import polars as pl
 
 from roughkit.arrays import Ints
-from roughkit.errors import InputError
+from roughkit.errors import InputError, option
 from roughkit.io.columns.kinds import Columns, ColumnTyper
 from roughkit.io.columns.nominals import MOST_CATEGORIES
 from roughkit.io.columns.spellings import PADDING, folded
 from roughkit.io.columns.stacks import nameless
 from roughkit.io.formats.footer import without_footer
 from roughkit.io.info import Reading, TableInfo
-from roughkit.io.raw import RawRows, RawTable, Request, some
+from roughkit.io.raw import RawRows, RawTable, Request, excerpt
 from roughkit.table.schema import Column, Kind
-from roughkit.text import count
+from roughkit.text import count, listed
 
 _KINDS: dict[Any, Kind] = {
     pl.Date: "date",
@@ -47,7 +47,10 @@ class Reader:
         names = dict.fromkeys(table.names)
         nominal, numeric = options.columns("nominal", names), options.columns("numeric", names)
         if both := [name for name in nominal if name in numeric]:
-            raise InputError(f"Both --nominal and --numeric list {some(both)}. Choose one.")
+            raise InputError(
+                f"Both {option('nominal')} and {option('numeric')} list "
+                f"{listed(both, show=excerpt)}. Choose one."
+            )
         typer.kinds |= dict.fromkeys(nominal, "nominal") | dict.fromkeys(numeric, "number")
         self._ignored = options.columns("ignore", names)
         left_out = set(self._ignored)
@@ -64,11 +67,13 @@ class Reader:
         found = [[name] if name in names else alike.pop(folded(name), []) for name in needed]
         if absent := [name for name, its in zip(needed, found, strict=True) if len(its) != 1]:
             has = (
-                f"It has {some(self._table.names)}." if self._table.header else "It has no header."
+                f"It has {listed(self._table.names, show=excerpt)}."
+                if self._table.header
+                else "It has no header."
             )
             raise InputError(
                 f"{self._request.source} lacks {count(len(absent), 'column')} that the model "
-                f"needs: {some(absent, 20)}. {has}"
+                f"needs: {listed(absent, 20, excerpt)}. {has}"
             )
         return [its[0] for its in found]
 
@@ -142,7 +147,9 @@ class Reader:
         if day_first is not None:
             request.note(f"Dates were read with the {'day' if day_first else 'month'} first.")
         if typer.markers:
-            request.note(f"Cells that hold {some(typer.markers)} were read as missing.")
+            request.note(
+                f"Cells that hold {listed(typer.markers, show=excerpt)} were read as missing."
+            )
         self._note_spellings()
         reading = Reading(
             header=table.header,
@@ -167,16 +174,13 @@ class Reader:
 
     def _note_spellings(self) -> None:
         changes = [
-            f"{some([other])} as {some([category])} in column {name!r}"
+            f"{excerpt(other)} as {excerpt(category)} in column {name!r}"
             for name, spellings in self._typer.spellings.items()
             for other, category in spellings.items()
             if other.strip(PADDING) != category
         ]
         if changes:
-            more = f", and {len(changes) - 3:,} more" if len(changes) > 3 else ""
-            sentence = (
-                f"Other spellings of a value were read as one: {', '.join(changes[:3])}{more}."
-            )
+            sentence = f"Other spellings of a value were read as one: {listed(changes, 3, str)}."
             self._request.note(sentence, warning=True)
 
 

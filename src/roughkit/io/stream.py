@@ -11,9 +11,10 @@ from itertools import chain, filterfalse
 from pathlib import Path
 from typing import IO, cast
 
-from roughkit.errors import InputError
+from roughkit.errors import InputError, option
 from roughkit.io import limits
-from roughkit.io.raw import Request, some
+from roughkit.io.raw import Request, excerpt
+from roughkit.text import listed
 
 BLOCK_BYTES = 4_000_000
 
@@ -145,8 +146,9 @@ class Stream:
             cells = re.split(r'[,;|\t"\r\n]', chunk.decode(encoding, "replace"))
             shown = list(dict.fromkeys(filterfalse(str.isascii, cells)))[:3]
             self._request.note(
-                f"The text was read as {encoding}, which gives {some(shown)}. If that is garbled, "
-                "give --encoding, such as cp1250 for Central European text.",
+                f"The text was read as {encoding}, which gives {listed(shown, show=excerpt)}. "
+                f"If that is garbled, give {option('encoding')}, such as cp1250 for Central "
+                "European text.",
                 warning=True,
             )
         return encoding
@@ -187,7 +189,7 @@ def decoded(text: bytes, source: str) -> str:
 
 def wrong_encoding(source: str, encoding: str) -> InputError:
     return InputError(
-        f"{source} is not {encoding} text throughout: it is damaged, or needs --encoding."
+        f"{source} is not {encoding} text throughout: it is damaged, or needs {option('encoding')}."
     )
 
 

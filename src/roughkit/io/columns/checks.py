@@ -8,10 +8,11 @@ import numpy as np
 import polars as pl
 
 from roughkit.arrays import Bools, Ints
-from roughkit.errors import InputError
+from roughkit.errors import InputError, option
 from roughkit.io.columns import dates, numbers
 from roughkit.io.columns.stacks import Named, Stack
-from roughkit.io.raw import Request, some
+from roughkit.io.raw import Request, excerpt
+from roughkit.text import listed
 
 _FEW = 5
 _MANY = 10
@@ -40,7 +41,7 @@ class Checks:
             kept[at] = False
         return kept
 
-    def are_moments(self, text: Named, values: pl.Series) -> bool:
+    def are_datetimes(self, text: Named, values: pl.Series) -> bool:
         if values.null_count() == text.cells.null_count():
             return True
         self._weigh_strays(text, values, "date")
@@ -64,7 +65,7 @@ class Checks:
             return True
         self.request.note(
             f"Column {text.name!r} was read as codes, since a number would lose digits of "
-            f"{some([str(padded.max())])}. If it holds amounts, give --numeric."
+            f"{excerpt(str(padded.max()))}. If it holds amounts, give {option('numeric')}."
         )
         return False
 
@@ -73,8 +74,8 @@ class Checks:
         is_stray = values.is_null() & text.cells.is_not_null()
         name, strays = text.name, text.cells.filter(is_stray)
         words = strays.unique(maintain_order=True).to_list()
-        where = f"{some(words)} ({self._place(is_stray.arg_true()[0])})"
-        cure = "Correct those cells, or give --missing for a word that means no value"
+        where = f"{listed(words, show=excerpt)} ({self._place(is_stray.arg_true()[0])})"
+        cure = f"Correct those cells, or give {option('missing')} for a word that means no value"
         if kind := self.kinds.get(name):
             raise InputError(f"Column {name!r} must hold {kind}s, but has {where}. {cure}.")
         distinct = values.drop_nulls().unique()
@@ -84,8 +85,8 @@ class Checks:
         is_few = len(words) <= _FEW or _MANY * len(strays) <= values.count()
         if is_few and len(distinct) > max(many, 2 * len(words)):
             raise InputError(
-                f"Column {name!r} holds {seeming}s, but also {where}. {cure}, or --nominal or "
-                "--ignore for the column."
+                f"Column {name!r} holds {seeming}s, but also {where}. {cure}, or "
+                f"{option('nominal')} or {option('ignore')} for the column."
             )
         if values.count() > len(strays):
             self.request.note(
@@ -99,8 +100,9 @@ class Checks:
             name, found = text.names[at], signs.column(at).drop_nulls().unique().sort().to_list()
             if len(found) > 1:
                 raise InputError(
-                    f"Column {name!r} mixes the units {some(found)}. Convert its numbers to one, "
-                    "or give --nominal or --ignore for it."
+                    f"Column {name!r} mixes the units {listed(found, show=excerpt)}. "
+                    f"Convert its numbers to one, or give {option('nominal')} or "
+                    f"{option('ignore')} for it."
                 )
             self.request.note(f"Column {name!r} was read as numbers in {found[0]}.")
 
@@ -110,7 +112,7 @@ class Checks:
             row = column.cells.str.contains(numbers.EITHER_MARK).arg_true()[0]
             raise InputError(
                 f"{self._cell(column, row)}, an ambiguous number: its mark may be a decimal or a "
-                "thousands separator. Give --decimal '.' or --decimal ','."
+                f"thousands separator. Give {option('decimal')} as '.' or ','."
             )
 
     def refuse_both_orders(self, text: Named) -> None:
@@ -118,11 +120,11 @@ class Checks:
             text.cells.str.contains(sign).arg_true()
             for sign in (dates.DAY_FIRST, dates.MONTH_FIRST)
         ]
-        if all(map(len, rows)) and text.cells.str.contains(dates.MOMENT).all():
+        if all(map(len, rows)) and text.cells.str.contains(dates.DATETIME).all():
             raise InputError(
                 f"{self._cell(text, rows[0][0])} with the day first, and "
                 f"{text.cells[rows[1][0]]!r} with the month first. Write its dates in one order, "
-                "or give --nominal or --ignore."
+                f"or give {option('nominal')} or {option('ignore')}."
             )
 
     def refuse_open_order(self, text: Named) -> None:
@@ -131,7 +133,7 @@ class Checks:
             if first != second:
                 raise InputError(
                     f"{self._cell(text, row)}, an ambiguous date: the day or the month may come "
-                    "first. Give --day-first or --month-first."
+                    f"first. Give {option('day_first', True)} or {option('day_first', False)}."
                 )
 
     def refuse_infinity(self, columns: Mapping[str, pl.Series]) -> None:
@@ -143,7 +145,7 @@ class Checks:
                 )
 
     def _cell(self, text: Named, row: int) -> str:
-        return f"Column {text.name!r} has {some([text.cells[row]])} ({self._place(row)})"
+        return f"Column {text.name!r} has {excerpt(text.cells[row])} ({self._place(row)})"
 
     def _place(self, row: int) -> str:
         return f"{self.row_word} {self.rows[row]} of the file"

@@ -27,7 +27,7 @@ class Ways(Generic[Choice]):
 
 DECIMAL_MARK = Ways(numbers.WITH_MARK, numbers.NUMBER, "[.,]")
 DAY_FIRST = Ways(
-    {True: dates.DAY_FIRST, False: dates.MONTH_FIRST}, dates.MOMENT, dates.ORDER_MATTERS
+    {True: dates.DAY_FIRST, False: dates.MONTH_FIRST}, dates.DATETIME, dates.ORDER_MATTERS
 )
 
 

@@ -25,7 +25,7 @@ _VERSION = rf"^\s*(?:[0-9]\.{_SHORT}|{_SHORT}\.[0-9])\.[0-9]{{2}}\s*$"
 _MOST_SPELLINGS = 25
 FIRST_SHORT_YEAR = 1950
 
-MOMENT = rf"^\s*(?:(?:{'|'.join(_DAYS.values())})(?:(?:{_BEFORE_TIME})(?:{_TIME}))?|{_TIME})\s*$"
+DATETIME = rf"^\s*(?:(?:{'|'.join(_DAYS.values())})(?:(?:{_BEFORE_TIME})(?:{_TIME}))?|{_TIME})\s*$"
 _PAST_TWELVE, _UP_TO_TWELVE, _MARK = (
     "(?:1[3-9]|2[0-9]|3[01])",
     "(?:0?[1-9]|1[0-2])",
@@ -37,7 +37,7 @@ MONTH_FIRST = rf"^\s*{_UP_TO_TWELVE}{_MARK}{_PAST_TWELVE}{_MARK}(?:{_YEAR})(?:[^
 EITHER_FIRST = rf"^\s*{_UP_TO_TWELVE}{_MARK}{_UP_TO_TWELVE}{_MARK}(?:{_YEAR})(?:[^0-9]|$)"
 
 
-def parse_moments(text: pl.Series, *, day_first: bool) -> pl.Series:
+def parse_datetimes(text: pl.Series, *, day_first: bool) -> pl.Series:
     """Return a column of dates, datetimes or times, with null for each cell that is none.
 
     The first cell that is still unread shows a format, which is then tried on all the others.
@@ -49,7 +49,7 @@ def parse_moments(text: pl.Series, *, day_first: bool) -> pl.Series:
             break
         format = _format_of(str(example), day_first)
         if format is None or format in tried:
-            is_left = (unread != example) & unread.str.contains(MOMENT)
+            is_left = (unread != example) & unread.str.contains(DATETIME)
             unread = unread.set(~is_left.fill_null(False), None)
             continue
         tried.add(format)

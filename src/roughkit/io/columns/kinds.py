@@ -41,7 +41,7 @@ class ColumnTyper:
         self.known: dict[str, Column] = {}
         self.spellings: dict[str, dict[str, str]] = {}
         self.markers = tuple(dict.fromkeys([*reading.missing, *options.missing]))
-        self._holes = {*map(str.strip, self.markers), *(() if table.verbatim else MISSING)}
+        self._markers = {*map(str.strip, self.markers), *(() if table.verbatim else MISSING)}
         # A file with another separator comes from another program, which has habits of its own.
         is_alike = reading.separator == table.separator
         usual = reading.decimal if is_alike else None
@@ -74,10 +74,10 @@ class ColumnTyper:
             (self.decimal if kind == "number" else self.day_first).observe(stack)
         values: Columns = {}
         for kind, stack in candidates:
-            values |= (self._numbers if kind == "number" else self._moments)(stack, checks)
+            values |= (self._numbers if kind == "number" else self._datetimes)(stack, checks)
         nominal = {name: column for name, column in text.items() if name not in values}
         folded, spellings = read_nominals(
-            stacked(nominal, len(rows)), self._holes, self.known, verbatim=self._table.verbatim
+            stacked(nominal, len(rows)), self._markers, self.known, verbatim=self._table.verbatim
         )
         self.spellings |= spellings
         typed |= values | folded
@@ -108,26 +108,26 @@ class ColumnTyper:
         return text.str.strip_suffix(".0") if dtype.is_float() else text
 
     def _without_marked(self, values: pl.Series) -> pl.Series:
-        """Make holes of the numbers that the user calls missing, however they were spelt."""
+        """Make null the numbers that the user calls missing, however they were spelt."""
         if not self.markers:
             return values
         marked = pl.Series(self.markers).cast(pl.Float64, strict=False).drop_nulls()
         return values.set(values.cast(pl.Float64).is_in(marked.to_list()), None)
 
     def _trimmed(self, text: pl.Series) -> pl.Series:
-        return without(text.str.strip_chars(PADDING), self._holes | MISSING_AMONG_NUMBERS)
+        return without(text.str.strip_chars(PADDING), self._markers | MISSING_AMONG_NUMBERS)
 
     def _likely_kinds(self, stack: Stack) -> list[str]:
         kinds = [self.kinds.get(name) for name in stack.names]
         if None in kinds:
             sample = stack.sample()
             sample = sample.holding(self._trimmed(sample.cells))
-            n_numbers, n_moments = sample.matches(numbers.NUMBER), sample.matches(dates.MOMENT)
+            n_numbers, n_datetimes = sample.matches(numbers.NUMBER), sample.matches(dates.DATETIME)
             is_empty = sample.count(sample.cells.is_not_null()) == 0
             if sample.height < stack.height and is_empty.any():
-                n_moments = np.where(is_empty, stack.matches(dates.MOMENT), n_moments)
+                n_datetimes = np.where(is_empty, stack.matches(dates.DATETIME), n_datetimes)
             seen = np.where((n_numbers > 0) | is_empty, "number", "nominal")
-            seen = np.where(n_moments > n_numbers, "date", seen).tolist()
+            seen = np.where(n_datetimes > n_numbers, "date", seen).tolist()
             kinds = [kind or guess for kind, guess in zip(kinds, seen, strict=True)]
         return [kind if kind in ("number", "nominal") else "date" for kind in kinds]
 
@@ -167,7 +167,7 @@ class ColumnTyper:
             digits = digits.fill_null(text.set(~text.str.contains("(?i)^[-+]?inf(inity)?$"), None))
         return digits
 
-    def _moments(self, stack: Stack, checks: Checks) -> Columns:
+    def _datetimes(self, stack: Stack, checks: Checks) -> Columns:
         typed: Columns = {}
         for name, column in stack.holding(self._trimmed(stack.cells)).columns().items():
             text, day_first = Named(name, column), self.day_first.of(name)
@@ -177,10 +177,10 @@ class ColumnTyper:
             # With points, the day comes first in every country.
             if is_open and not column.str.contains(r"^[0-9]+[-/]").any():
                 day_first, is_open = True, False
-            values = dates.parse_moments(column, day_first=bool(day_first))
+            values = dates.parse_datetimes(column, day_first=bool(day_first))
             if (kind := self.kinds.get(name)) and type(values.dtype) not in _NATIVE[kind]:
                 values = pl.Series(dtype=_NATIVE[kind][0]).extend_constant(None, len(column))
-            if checks.are_moments(text, values):
+            if checks.are_datetimes(text, values):
                 if is_open:
                     checks.refuse_open_order(text)
                 example = column.drop_nulls().head(1)

@@ -1,4 +1,4 @@
-"""Text columns with their holes marked and their spellings folded."""
+"""Text columns with their missing values marked and their spellings folded."""
 
 from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -24,22 +24,22 @@ MOST_CATEGORIES = 20_000
 Spellings = dict[str, dict[str, str]]
 
 
-def without(text: pl.Series, holes: Collection[str]) -> pl.Series:
-    is_hole = text.is_in(list(holes))
-    return text.set(is_hole, None) if is_hole.any() else text
+def without(text: pl.Series, markers: Collection[str]) -> pl.Series:
+    is_missing = text.is_in(list(markers))
+    return text.set(is_missing, None) if is_missing.any() else text
 
 
 def read_nominals(
-    stacks: list[Stack], holes: Collection[str], known: Mapping[str, Column], *, verbatim: bool
+    stacks: list[Stack], markers: Collection[str], known: Mapping[str, Column], *, verbatim: bool
 ) -> tuple[dict[str, pl.Series], Spellings]:
     """Match the `known` columns to their categories, and fold the spellings of the rest."""
 
     def read(is_known: bool, stack: Stack) -> tuple[dict[str, pl.Series], Spellings]:
         if is_known:
-            return {n: _matched(one, known[n], holes) for n, one in stack.columns().items()}, {}
+            return {n: _matched(one, known[n], markers) for n, one in stack.columns().items()}, {}
         if verbatim:
-            return stack.holding(without(stack.cells, holes)).columns(), {}
-        return _folded(stack, holes)
+            return stack.holding(without(stack.cells, markers)).columns(), {}
+        return _folded(stack, markers)
 
     parts = [part for one in stacks for part in one.split([name in known for name in one.names])]
     columns: dict[str, pl.Series] = {}
@@ -52,8 +52,8 @@ def read_nominals(
     return columns, spellings
 
 
-def _matched(text: pl.Series, column: Column, holes: Collection[str]) -> pl.Series:
-    match = Matcher(column, holes)
+def _matched(text: pl.Series, column: Column, markers: Collection[str]) -> pl.Series:
+    match = Matcher(column, markers)
     pairs = ((cell, match(cell)) for cell in text.unique().drop_nulls().to_list())
     return _replaced(text, {cell: category for cell, category in pairs if cell != category})
 
@@ -66,11 +66,11 @@ def _replaced(text: pl.Series, changes: Mapping[str, str | None]) -> pl.Series:
     )
 
 
-def _folded(stack: Stack, holes: Collection[str]) -> tuple[dict[str, pl.Series], Spellings]:
+def _folded(stack: Stack, markers: Collection[str]) -> tuple[dict[str, pl.Series], Spellings]:
     if len(stack.names) == 1 and stack.cells.head(2 * MOST_CATEGORIES).n_unique() > MOST_CATEGORIES:
-        return stack.holding(without(stack.cells.str.strip_chars(PADDING), holes)).columns(), {}
+        return stack.holding(without(stack.cells.str.strip_chars(PADDING), markers)).columns(), {}
     distinct = stack.cells.unique().drop_nulls().to_list()
-    empty = {cell for cell in distinct if tidy(cell) in holes}
+    empty = {cell for cell in distinct if tidy(cell) in markers}
     stack = stack.holding(without(stack.cells, empty)) if empty else stack
     columns = stack.columns()
     values = [cell for cell in distinct if cell not in empty]

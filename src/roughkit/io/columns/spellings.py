@@ -1,4 +1,4 @@
-"""Which cells are holes, and which spellings are one category."""
+"""Which cells are missing, and which spellings are one category."""
 
 import re
 import unicodedata
@@ -75,22 +75,22 @@ def fold_spellings(counts: Mapping[str, int]) -> dict[str, str]:
 class Matcher:
     """Reads cells as the categories of a model's column."""
 
-    def __init__(self, column: Column, holes: Collection[str]) -> None:
+    def __init__(self, column: Column, markers: Collection[str]) -> None:
         own = [str(category) for category in column.categories]
         self._exact = {tidy(text): text for text in own}
         self._exact |= dict(column.spellings) | {text: text for text in own}
-        self._holes = {*holes, *(MISSING_AMONG_NUMBERS if own and are_numbers(own) else ())}
+        self._markers = {*markers, *(MISSING_AMONG_NUMBERS if own and are_numbers(own) else ())}
         self._alike: dict[str | float, list[str]] = {}
         for text in own:
             self._alike.setdefault(_value_or_key(text), []).append(text)
         self._keys = {folded(text) for text in own}
 
     def __call__(self, cell: str) -> str | None:
-        """Return the cell's category, None for a hole, or its own text if it is new."""
+        """Return the cell's category, None if it is missing, or its own text if it is new."""
         for text in (cell, tidy(cell)):
             if text in self._exact:
                 return self._exact[text]
-        if text in self._holes:
+        if text in self._markers:
             return None
         alike = self._alike.get(key := _value_or_key(text), [])
         if len(alike) == 1 and (isinstance(key, float) or is_one_word([text, *alike], self._keys)):

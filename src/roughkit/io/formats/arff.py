@@ -15,8 +15,9 @@ from roughkit.io.formats.declared import (
     unquoted,
 )
 from roughkit.io.limits import check_shape
-from roughkit.io.raw import RawTable, Request, some
+from roughkit.io.raw import RawTable, Request, excerpt
 from roughkit.io.stream import Stream
+from roughkit.text import listed
 
 _ARFF_ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({QUOTED}|[^\s{{]+)\s*(\{{.*\}}|[a-z]+)\s*(.*)")
 _JAVA_FIELDS = {
@@ -41,21 +42,23 @@ def read_arff(stream: Stream, request: Request) -> RawTable:
     by_name = {one.name: name for one, name in zip(attributes, table.names, strict=True)}
     outputs = roles.get("output", [])
     if unknown := [name for name in outputs if name not in by_name]:
-        raise InputError(f"{request.source} has the output {some(unknown)}, but no such attribute.")
+        raise InputError(f"{request.source} has no attribute for its output {excerpt(unknown[0])}.")
     table.target = by_name[outputs[0]] if len(outputs) == 1 else None
     if len(outputs) > 1:
-        request.note(f"The file has several outputs: {some(outputs)}.", warning=True)
+        request.note(
+            f"The file has several outputs: {listed(outputs, show=excerpt)}.", warning=True
+        )
     return table
 
 
 def _arff_attribute(line: str, lines: Lines) -> Attribute:
     found = _ARFF_ATTRIBUTE.match(line)
     if not found:
-        raise lines.fault(f"should declare an attribute or be @data, but is {some([line])}.")
+        raise lines.fault(f"should declare an attribute or be @data, but is {excerpt(line)}.")
     name, kind = unquoted(found[1]), found[2]
     if kind.startswith("{"):
-        listed = re.match(rf"\{{((?:{QUOTED}|[^}}])*)", kind)
-        return Attribute(name, "nominal", tuple(split_values(listed[1] if listed else "")))
+        braced = re.match(rf"\{{((?:{QUOTED}|[^}}])*)", kind)
+        return Attribute(name, "nominal", tuple(split_values(braced[1] if braced else "")))
     match kind.lower():
         case "numeric" | "real" | "integer":
             return Attribute(name, "number")

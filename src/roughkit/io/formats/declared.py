@@ -12,7 +12,7 @@ from roughkit.arrays import Ints
 from roughkit.errors import InputError
 from roughkit.io.formats.names import unique_names
 from roughkit.io.limits import check_shape
-from roughkit.io.raw import RawRows, RawTable, Request, some
+from roughkit.io.raw import RawRows, RawTable, Request, excerpt
 from roughkit.io.stream import Stream, decoded
 from roughkit.text import count
 
@@ -74,7 +74,7 @@ def declared_table(
     attributes: list[Attribute],
     lines: Lines,
     request: Request,
-    holes: list[str],
+    markers: list[str],
     promised: int | None = None,
 ) -> RawTable:
     if not attributes:
@@ -86,7 +86,7 @@ def declared_table(
         for text, numbers in lines.rest(max(_BATCH_CELLS // len(names), 100)):
             n_rows += len(text)
             check_shape(request.source, 0 if request.in_batches else n_rows, len(names))
-            cells = _cells(text, numbers, attributes, lines, holes)
+            cells = _cells(text, numbers, attributes, lines, markers)
             if format == "ARFF":
                 _check_declared(cells, numbers, attributes, lines)
             columns = [cells.slice(at * len(text), len(text)) for at in range(len(names))]
@@ -107,7 +107,7 @@ def declared_table(
 
 
 def _cells(
-    text: pl.Series, numbers: Ints, attributes: list[Attribute], lines: Lines, holes: list[str]
+    text: pl.Series, numbers: Ints, attributes: list[Attribute], lines: Lines, markers: list[str]
 ) -> pl.Series:
     """Return the cells of some rows, dense or sparse, column after column."""
     width, is_sparse = len(attributes), text.str.starts_with("{")
@@ -142,7 +142,7 @@ def _cells(
     omitted = ["0" if one.kind == "number" else next(iter(one.values), None) for one in attributes]
     source = np.repeat(np.arange(width) + len(tokens), len(text))
     source[columns * len(text) + rows[values]] = values
-    tokens = _unquote_all(tokens.set(tokens.is_in(holes), None))
+    tokens = _unquote_all(tokens.set(tokens.is_in(markers), None))
     return pl.concat([tokens, pl.Series(omitted, dtype=pl.String)], rechunk=True).gather(source)
 
 
@@ -155,7 +155,7 @@ def _check_declared(
             if strangers := set(column.unique().to_list()) - {None, *attribute.values}:
                 row = column.is_in(list(strangers)).arg_true()[0]
                 raise lines.fault(
-                    f"gives {attribute.name!r} the value {some([column[row]])}, which the header "
+                    f"gives {attribute.name!r} the value {excerpt(column[row])}, which the header "
                     "does not declare. Correct one or the other.",
                     numbers[row],
                 )
@@ -169,11 +169,11 @@ def _dates(text: pl.Series, numbers: Ints, attribute: Attribute, lines: Lines) -
     for letters, default in defaults.items():
         if not re.search(f"%[{letters}]", pattern):
             pattern, suffix = f"{pattern}|%{letters[0]}", f"{suffix}|{default}"
-    moments = (text + suffix).str.to_datetime(pattern, time_unit="us", strict=False)
-    if len(wrong := (moments.is_null() & text.is_not_null()).arg_true()):
-        what = f"gives {attribute.name!r} the value {some([text[wrong[0]]])}"
+    datetimes = (text + suffix).str.to_datetime(pattern, time_unit="us", strict=False)
+    if len(wrong := (datetimes.is_null() & text.is_not_null()).arg_true()):
+        what = f"gives {attribute.name!r} the value {excerpt(text[wrong[0]])}"
         raise lines.fault(f"{what}, which is no date in the declared format.", numbers[wrong[0]])
-    return moments if has_time else moments.dt.date()
+    return datetimes if has_time else datetimes.dt.date()
 
 
 def split_values(text: str) -> list[str]:

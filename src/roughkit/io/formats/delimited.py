@@ -13,7 +13,7 @@ from itertools import chain, islice
 import numpy as np
 import polars as pl
 
-from roughkit.errors import InputError
+from roughkit.errors import InputError, option
 from roughkit.io.formats.dialect import Dialect, find_dialect, holds
 from roughkit.io.formats.footer import is_remark, note_footer
 from roughkit.io.formats.layout import HEAD_ROWS, Layout, Row, find_layout
@@ -50,7 +50,8 @@ def read_delimited(stream: Stream, request: Request) -> RawTable:
     request.note(f"The file was read as text with cells separated by {dialect.described()}.")
     if len(layout.names) == 1 and not request.needed and all(" " in line for line in lines):
         request.note(
-            "The file has one column. If spaces part its cells, give --separator space.",
+            f"The file has one column. If spaces part its cells, "
+            f"give {option('separator', 'space')}.",
             warning=True,
         )
     body = _Body(stream, dialect, layout, request)
@@ -183,7 +184,7 @@ class _Body:
                 separator=separator,
                 quote_char=quote,
                 schema=schema,
-                null_values=plan.holes or None,
+                null_values=plan.markers or None,
                 decimal_comma=plan.mark == ",",
             )
         except (pl.exceptions.PolarsError, OSError):
@@ -232,10 +233,11 @@ class _Body:
 
     def _ragged(self, number: int, row: Row) -> InputError:
         width = len(self._text)
+        options = f"{option('separator')} or {option('skip')}"
         cure = (
-            "The file may be cut short, or need --separator or --skip."
+            f"The file may be cut short, or need {options}."
             if len(row) < width
-            else "Quote the cells that hold the separator, or give --separator or --skip."
+            else f"Quote the cells that hold the separator, or give {options}."
         )
         return InputError(
             f"Row {number} of {self._request.source} has {count(len(row), 'cell')}, but the "

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from roughkit.io.columns.numbers import NUMBER, plain_digits
-from roughkit.io.raw import RawRows, Request, some
+from roughkit.io.raw import RawRows, Request, row_excerpt
 
 _MOST_ROWS = 20
 _MOST_COLUMNS = 60
@@ -29,7 +29,7 @@ def is_remark(cells: Sequence[str], *, set_apart: bool) -> bool:
 def note_footer(row: int, cells: Sequence[str], request: Request) -> None:
     request.note(
         f"The table ends above row {row}. What stands below it was passed over: "
-        f"{some([' '.join(cells).strip()])}.",
+        f"{row_excerpt(cells)}.",
         warning=True,
     )
 

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median
 
-from roughkit.errors import InputError
+from roughkit.errors import InputError, option
 from roughkit.io.columns.spellings import MISSING, MISSING_AMONG_NUMBERS, folded
 from roughkit.io.formats.names import positional_names, unique_names
 from roughkit.io.limits import check_shape
-from roughkit.io.raw import Request, some
+from roughkit.io.raw import Request, row_excerpt
+from roughkit.text import listed
 
 HEAD_ROWS = 100
 _MOST_TITLE_ROWS = 40
@@ -53,13 +54,13 @@ def find_layout(head: Sequence[Row], request: Request) -> Layout:
         if not header and reading is None:
             request.note(
                 "The first row looks like data, so the columns are named x0, x1 and so on. "
-                "If it holds their names, give --header.",
+                f"If it holds their names, give {option('header', True)}.",
                 warning=True,
             )
     if top:
         request.note(
             f"The table starts in row {numbers[top] + 1}. What stands above it was passed over: "
-            f"{some([' '.join(row).strip() for row in page.whole_rows[:top]], 2)}.",
+            f"{listed(page.whole_rows[:top], 2, row_excerpt)}.",
             warning=True,
         )
     first = page.whole_rows[top]
@@ -119,11 +120,11 @@ class _Page:
         self.whole_rows, self._numbers = rows, numbers
         shown = [at for at in range(width) if min(at, width - 1 - at) < _EDGE_COLUMNS]
         self._rows = [[row[at].strip() if at < len(row) else "" for at in shown] for row in rows]
-        self._holes = MISSING | MISSING_AMONG_NUMBERS | set(request.options.missing)
+        self._markers = MISSING | MISSING_AMONG_NUMBERS | set(request.options.missing)
         self._sorts = [[self._sort(cell) for cell in row] for row in self._rows]
 
     def _sort(self, cell: str) -> str:
-        return "hole" if cell in self._holes else "value" if _VALUE.fullmatch(cell) else "word"
+        return "missing" if cell in self._markers else "value" if _VALUE.fullmatch(cell) else "word"
 
     def _over_values(self, at: int) -> Counter[str]:
         """Count a row's words and values in the columns that hold numbers or dates below it."""
@@ -133,7 +134,7 @@ class _Page:
             if below.count("value") > 2 * below.count("word"):
                 own = "word" if self._is_date_over_numbers(at, column) else own
                 is_repeated = own == "word" and self._recurs(at, column)
-                found["hole" if is_repeated else own] += 1
+                found["missing" if is_repeated else own] += 1
         return found
 
     def _is_date_over_numbers(self, at: int, column: int) -> bool:
@@ -145,7 +146,7 @@ class _Page:
         return any(row[column] == own[column] and row != own for row in self._rows[at + 1 :])
 
     def _repeats_any(self, at: int) -> bool:
-        filled = (column for column, sort in enumerate(self._sorts[at]) if sort != "hole")
+        filled = (column for column, sort in enumerate(self._sorts[at]) if sort != "missing")
         return any(self._recurs(at, column) for column in filled)
 
     def top(self) -> int:

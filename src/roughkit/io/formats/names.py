@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from roughkit.io.columns.spellings import tidy
-from roughkit.io.raw import Request, some
+from roughkit.io.raw import Request, excerpt
+from roughkit.text import listed
 
 
 def positional_names(width: int) -> list[str]:
@@ -29,5 +30,7 @@ def unique_names(header: Sequence[str], request: Request) -> list[str]:
             seen[stem] = 1
         names.append(name)
     if renamed:
-        request.note(f"Repeated column names were numbered: {some(renamed)}.", warning=True)
+        request.note(
+            f"Repeated column names were numbered: {listed(renamed, show=excerpt)}.", warning=True
+        )
     return names

@@ -16,15 +16,15 @@ from roughkit.io.raw import Request
 _INTEGER = re.compile(r" *[-+]?(0|[1-9][0-9]{0,17})")
 _DECIMAL = re.compile(r" *[-+]?(0|[1-9][0-9]*)?(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _COMMA = re.compile(r"-?[0-9]+,[0-9]+")
-_HOLES = MISSING | MISSING_AMONG_NUMBERS
+_MARKERS = MISSING | MISSING_AMONG_NUMBERS
 
 
 @dataclass(frozen=True)
 class Plan:
-    """Each column's type, and the one word for a hole that a column of numbers may have."""
+    """Each column's type, and the one missing marker that a column of numbers may have."""
 
     schema: dict[str, Any]
-    holes: dict[str, str]
+    markers: dict[str, str]
     mark: str = "."
 
     def with_floats(self, names: Container[str]) -> "Plan":
@@ -37,7 +37,7 @@ class Plan:
         schema = {name: pl.String if t is pl.Int64 else t for name, t in self.schema.items()}
         return Plan(
             schema,
-            {n: hole for n, hole in self.holes.items() if schema[n] is pl.Float64},
+            {n: marker for n, marker in self.markers.items() if schema[n] is pl.Float64},
             self.mark,
         )
 
@@ -55,20 +55,20 @@ def plain_numbers(
         return None
     as_points = str.maketrans(",.", ".,") if mark == "," else {}
     schema: dict[str, Any] = dict.fromkeys(names, pl.String)
-    holes: set[str] = set()
+    markers: set[str] = set()
     rows = [row for row in head if len(row) == len(names)]
     for name, cells in zip(names, zip(*rows, strict=True), strict=False):
-        filled = {cell.translate(as_points) for cell in set(cells) - _HOLES}
+        filled = {cell.translate(as_points) for cell in set(cells) - _MARKERS}
         if filled and all(map(_INTEGER.fullmatch, filled)):
             schema[name] = pl.Int64
         elif all(map(_DECIMAL.fullmatch, filled)) and any(map(_shows_point, filled)):
             schema[name] = pl.Float64
         else:
             continue
-        holes |= _HOLES.intersection(cells)
+        markers |= _MARKERS.intersection(cells)
     # Looking out for a word slows the parser by a third, so it does only if the file uses one.
     numeric = [name for name in names if schema[name] is not pl.String]
-    return Plan(schema, dict.fromkeys(numeric, min(holes - {""})) if holes - {""} else {}, mark)
+    return Plan(schema, dict.fromkeys(numeric, min(markers - {""})) if markers - {""} else {}, mark)
 
 
 def fractional_columns(cells: pl.DataFrame) -> set[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from roughkit.errors import InputError
+from roughkit.errors import InputError, option
 from roughkit.io.formats.arff import read_arff
 from roughkit.io.formats.delimited import read_delimited
 from roughkit.io.formats.demo import read_demo
@@ -102,6 +102,6 @@ def _recognised(signatures: dict[str, bytes], head: bytes) -> str | None:
 
 def _check_options(format: str, request: Request) -> None:
     """Warn rather than refuse: one set of options may serve a training and a test file."""
-    for option, formats in _OPTIONS_FOR.items():
-        if getattr(request.options, option) is not None and format not in formats:
-            request.note(f"--{option} has no effect on a {format} table.", warning=True)
+    for key, formats in _OPTIONS_FOR.items():
+        if getattr(request.options, key) is not None and format not in formats:
+            request.note(f"{option(key)} has no effect on a {format} table.", warning=True)

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from roughkit.errors import InputError, unknown_name
+from roughkit.errors import InputError, option, unknown_name
 from roughkit.io import limits
 from roughkit.io.formats.layout import HEAD_ROWS, find_layout
-from roughkit.io.raw import RawRows, RawTable, Request, some
+from roughkit.io.raw import RawRows, RawTable, Request, excerpt
 from roughkit.io.stream import Stream, damaged
+from roughkit.text import listed
 
 _DAY_ZERO = dt.date(1899, 12, 31)
 """The date that Excel gives to a bare time of day."""
@@ -83,7 +84,11 @@ def _chosen_sheet(book: Any, request: Request) -> tuple[str, pl.DataFrame]:
     if chosen is None:
         raise InputError(f"{request.source} is empty.")
     others = [name for name in names if name != chosen.name]
-    advice = f" For another, give --sheet: there is also {some(others)}." if others else ""
+    advice = (
+        f" For another, give {option('sheet')}: there is also {listed(others, show=excerpt)}."
+        if others
+        else ""
+    )
     request.note(f"The sheet {chosen.name!r} was read.{advice}", warning=bool(others))
     return chosen.name, chosen.to_polars()
 
