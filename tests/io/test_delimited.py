@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
-from roughkit import RoughkitWarning, read_table
+from roughkit import InputError, RoughkitWarning, read_table
 from roughkit.io import stream
 from tests.io.files import batches, read, refusal, saved
 
@@ -237,6 +237,28 @@ def test_a_long_file_is_typed_like_a_short_one(tmp_path, monkeypatch, late, mark
     in_many, other_info = read_table(path, return_info=True)
     assert_frame_equal(in_many, in_one_block)
     assert other_info == info
+
+
+CELLS = st.sampled_from(["", "a", " 1", '""', '"a,\n"', '"a""b"', ' "a,b"', '5" nail', "a\r"])
+
+
+@given(
+    st.lists(st.lists(CELLS, min_size=1, max_size=3).map(",".join), min_size=1, max_size=3),
+    st.sampled_from(["\n", "\r\n"]),
+)
+def test_polars_reads_a_block_as_the_csv_module_does(tmp_path, monkeypatch, lines, ending):
+    path = saved(tmp_path, ending.join(["v,w", *['"p",q'] * 3, *lines]))
+
+    def outcome():
+        try:
+            return read_table(path, return_info=True, separator=",", header=True, skip=0)[0].rows()
+        except InputError as error:
+            return str(error)
+
+    fast = outcome()
+    with monkeypatch.context() as patch:
+        patch.setattr("roughkit.io.formats.delimited._Body._regular", lambda *_: None)
+        assert fast == outcome()
 
 
 def test_a_wide_file(tmp_path):

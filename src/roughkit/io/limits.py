@@ -31,14 +31,22 @@ def check_unpacked_size(source: str, unpacked: int, packed: int) -> None:
         )
 
 
-def check_shape(source: str, n_rows: int, n_columns: int, max_cells: int | None = None) -> None:
+def check_row_size(source: str, size: int) -> None:
+    if size > MAX_ROW_BYTES:
+        raise InputError(
+            f"{source} has a row over the limit of {MAX_ROW_BYTES / 1e6:g} MB. "
+            "Look for a quotation mark that is not closed."
+        )
+
+
+def check_shape(source: str, n_rows: int, n_columns: int, max_cells: int = MAX_CELLS) -> None:
     if n_columns > MAX_COLUMNS:
         raise InputError(
             f"{source} has {n_columns:,} columns, and the limit is {MAX_COLUMNS:,}. "
             "Leave some out, or check that its rows and columns are not swapped."
         )
-    if n_rows * n_columns > (limit := max_cells or MAX_CELLS):
+    if n_rows * n_columns > max_cells:
         raise InputError(
             f"{source} spans {n_rows:,} rows by {n_columns:,} columns, and the limit is "
-            f"{limit:,} cells. Use a part of it."
+            f"{max_cells:,} cells. Use a part of it."
         )

@@ -45,29 +45,19 @@ class Stream:
 
     `head` is the start of the unpacked content, and `path` is set if a library can open it too.
     `ending` is that of the file's name, without .gz.
-    The text blocks are UTF-8, and each ends where a line or the file does.
+    The text blocks are valid UTF-8, and each ends with a line end.
     """
 
     def __init__(self, file: IO[bytes], path: Path | None, request: Request) -> None:
-        self._file, self._request = file, request
-        self._size = path.stat().st_size if path else 0
-        self._start()
-        self.ending = Path(path.name.lower().removesuffix(".gz")).suffix if path else ""
-        self.can_rewind = path is not None
-        self.path = None if self.packed else path
-
-    def _start(self) -> None:
-        self._raw = self._content = _Replayed(self._file)
+        self._request, self._size = request, path.stat().st_size if path else 0
+        self._raw = self._content = _Replayed(file)
         self.packed = self._raw.head.startswith(b"\x1f\x8b")
         if self.packed:
-            with self._unpacking():
-                self._content = _Replayed(gzip.GzipFile(fileobj=cast(IO[bytes], self._raw)))
+            self._content = _Replayed(gzip.GzipFile(fileobj=cast(IO[bytes], self._raw)))
         self.head = self._content.head
+        self.path = None if self.packed else path
+        self.ending = Path(path.name.lower().removesuffix(".gz")).suffix if path else ""
         self.text_blocks = self._text_blocks()
-
-    def rewind(self) -> None:
-        self._file.seek(0)
-        self._start()
 
     def check_size(self) -> None:
         """Refuse what is too large to hold whole, as early as that can be known."""
@@ -93,76 +83,50 @@ class Stream:
             if end:
                 yield b"".join((rest, memoryview(chunk)[:end]))
             rest = chunk[end:] if end else rest + chunk
-            self.check_row(len(rest))
+            limits.check_row_size(self._request.source, len(rest))
         if rest:
-            yield rest
-
-    def check_row(self, size: int) -> None:
-        if size > limits.MAX_ROW_BYTES:
-            raise InputError(
-                f"{self._request.source} has a row over the limit of "
-                f"{limits.MAX_ROW_BYTES / 1e6:g} MB. Look for a quotation mark that is not closed."
-            )
+            yield rest + b"\n"
 
     def _chunks(self, *, limited: bool) -> Iterator[bytes]:
-        while True:
+        while chunk := self._content.read(BLOCK_BYTES):
             if limited:
                 self.check_size()
-            if not (chunk := self._read(BLOCK_BYTES)):
-                return
             yield chunk
 
     def _utf8_chunks(self) -> Iterator[bytes]:
-        """Plain ASCII shows no encoding, so the first chunk with anything else in it decides."""
-        encoding, decoder = self._request.options.encoding, None
-        try:
-            for chunk in self._chunks(limited=not self._request.in_batches):
-                if encoding is None and (not chunk.isascii() or b"\0" in chunk):
-                    chunk += self._read(3)  # the rest of a character that the chunk ends within
-                    encoding = self._detected(chunk)
-                if encoding in (None, "utf-8", "utf-8-sig"):
-                    yield chunk
-                elif encoding:
-                    decoder = decoder or codecs.getincrementaldecoder(encoding)()
-                    yield decoder.decode(chunk).encode()
-            if decoder:
-                decoder.decode(b"", final=True)
-        except UnicodeError:
-            raise wrong_encoding(self._request.source, encoding or "UTF-8") from None
+        chunks = self._chunks(limited=not self._request.in_batches)
+        for chunk in chunks:
+            if not chunk.isascii():
+                chunk += self._content.read(3)  # chardet must see the first accent whole
+            if encoding := self._request.options.encoding or _encoding(chunk, self._request):
+                try:
+                    yield from map(str.encode, codecs.iterdecode(chain([chunk], chunks), encoding))
+                except UnicodeError:
+                    raise not_text(self._request.source, encoding) from None
+            else:
+                yield chunk
 
-    def _detected(self, chunk: bytes) -> str | None:
-        import chardet
 
-        encoding = chardet.detect(
-            chunk,
-            max_bytes=len(chunk),
-            include_encodings=_ENCODINGS,
-            prefer_superset=False,
-            compat_names=False,
-        )["encoding"]
-        if encoding in (None, "ascii"):
-            return None
-        if encoding and not encoding.startswith("utf"):
-            cells = re.split(r'[,;|\t"\r\n]', chunk.decode(encoding, "replace"))
-            shown = list(dict.fromkeys(filterfalse(str.isascii, cells)))[:3]
-            self._request.note(
-                f"The text was read as {encoding}, which gives {listed(shown, show=excerpt)}. "
-                f"If that is garbled, give {option('encoding')}, such as cp1250 for Central "
-                "European text.",
-                warning=True,
-            )
-        return encoding
+def _encoding(chunk: bytes, request: Request) -> str | None:
+    """Return the encoding that chardet finds, or None for ASCII, which shows none."""
+    if chunk.isascii() and b"\0" not in chunk:
+        return None
+    import chardet
 
-    def _read(self, size: int) -> bytes:
-        with self._unpacking():
-            return self._content.read(size)
-
-    @contextmanager
-    def _unpacking(self) -> Iterator[None]:
-        try:
-            yield
-        except (EOFError, zlib.error, gzip.BadGzipFile):
-            raise damaged(self._request.source, "gzip") from None
+    encoding = chardet.detect(
+        chunk, max_bytes=len(chunk), include_encodings=_ENCODINGS, compat_names=False
+    )["encoding"]
+    if encoding in (None, "ascii"):  # chardet calls text with stray NULs binary
+        return None if chunk.isascii() else "utf-8"
+    if encoding and not encoding.startswith("utf"):
+        cells = re.split(r'[,;|\t"\r\n]', chunk.decode(encoding, "replace"))
+        words = listed(dict.fromkeys(filterfalse(str.isascii, cells)), 3, excerpt)
+        request.note(
+            f"The text was read as {encoding}, which gives {words}. If that is garbled, give "
+            f"{option('encoding')}, such as cp1250 for Central European text.",
+            warning=True,
+        )
+    return encoding
 
 
 @contextmanager
@@ -177,19 +141,16 @@ def open_stream(path: Path | None, request: Request) -> Iterator[Stream]:
             raise InputError(f"There is no file {request.source}.") from None
         except OSError as error:
             raise InputError(f"Cannot read {request.source}: {error.strerror}.") from None
-        yield Stream(file, path if path and path.is_file() else None, request)
+        try:
+            yield Stream(file, path if path and path.is_file() else None, request)
+        except (EOFError, zlib.error, gzip.BadGzipFile):
+            raise damaged(request.source, "gzip") from None
 
 
-def decoded(text: bytes, source: str) -> str:
-    try:
-        return text.decode()
-    except UnicodeDecodeError:
-        raise wrong_encoding(source, "UTF-8") from None
-
-
-def wrong_encoding(source: str, encoding: str) -> InputError:
+def not_text(source: str, encoding: str) -> InputError:
     return InputError(
-        f"{source} is not {encoding} text throughout: it is damaged, or needs {option('encoding')}."
+        f"{source} is neither {encoding} text throughout nor a table in a known format. "
+        f"If it is text, give {option('encoding')}."
     )
 
 

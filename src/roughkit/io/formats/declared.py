@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Literal
 
 import numpy as np
@@ -13,7 +14,7 @@ from roughkit.errors import InputError
 from roughkit.io.formats.names import unique_names
 from roughkit.io.limits import check_shape
 from roughkit.io.raw import RawRows, RawTable, Request, excerpt
-from roughkit.io.stream import Stream, decoded
+from roughkit.io.stream import Stream
 from roughkit.text import count
 
 QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
@@ -36,37 +37,39 @@ class Lines:
     """The lines that are neither blank nor comments: one by one, and then the rest in blocks."""
 
     def __init__(self, stream: Stream, source: str) -> None:
-        self._blocks = (
-            re.split(r"\r\n?|\n", decoded(block, source)) for block in stream.text_blocks
-        )
-        self._held: list[str] = []
-        self._source = source
+        self._blocks, self._source = stream.text_blocks, source
+        self._held: Iterator[bytes] = iter(())
         self.number = 0
 
-    def _refill(self) -> bool:
-        lines = next(self._blocks, None)
-        self._held = [] if lines is None else lines[::-1][not lines[-1] :]
-        return lines is not None
-
     def next(self) -> str:
-        while self._held or self._refill():
-            if self._held:
+        for held in chain([self._held], (iter(block.splitlines()) for block in self._blocks)):
+            self._held = held
+            for line in held:
                 self.number += 1
-                if (line := self._held.pop().strip()) and not line.startswith("%"):
-                    return line
+                if (text := line.decode().strip()) and not text.startswith("%"):
+                    return text
         raise InputError(f"{self._source} ends within its header, so it is cut short.")
 
     def rest(self, step: int) -> Iterator[tuple[pl.Series, Ints]]:
-        while self._held or self._refill():
-            lines = pl.Series(self._held[::-1], dtype=pl.String).str.strip_chars()
+        for held in chain([list(self._held)], map(bytes.splitlines, self._blocks)):
+            lines = pl.Series(held, dtype=pl.Binary).cast(pl.String).str.strip_chars()
             wanted = (lines != "") & ~lines.str.starts_with("%")
             numbers = np.flatnonzero(wanted.to_numpy()) + self.number + 1
-            self._held, self.number, lines = [], self.number + len(lines), lines.filter(wanted)
+            self.number, lines = self.number + len(lines), lines.filter(wanted)
             for start in range(0, len(lines), step):
                 yield lines[start : start + step], numbers[start : start + step]
 
     def fault(self, what: str, number: int | None = None) -> InputError:
         return InputError(f"Line {number or self.number} of {self._source} {what}")
+
+    def refuse(
+        self, misfits: pl.Series, cells: pl.Series, numbers: Ints, name: str, why: str
+    ) -> None:
+        """Raise for the first of a column's cells that does not fit its declaration."""
+        if misfits.any():
+            at = misfits.arg_true()[0]
+            what = f"gives {name!r} the value {excerpt(cells[at])}, which {why}"
+            raise self.fault(f"{what}. Correct one or the other.", numbers[at])
 
 
 def declared_table(
@@ -87,13 +90,19 @@ def declared_table(
             n_rows += len(text)
             check_shape(request.source, 0 if request.in_batches else n_rows, len(names))
             cells = _cells(text, numbers, attributes, lines, markers)
-            if format == "ARFF":
-                _check_declared(cells, numbers, attributes, lines)
-            columns = [cells.slice(at * len(text), len(text)) for at in range(len(names))]
-            for at, attribute in enumerate(attributes):
+            columns = {}
+            for at, (name, attribute) in enumerate(zip(names, attributes, strict=True)):
+                column = columns[name] = cells.slice(at * len(text), len(text))
                 if attribute.kind == "date":
-                    columns[at] = _dates(columns[at], numbers, attribute, lines)
-            yield RawRows(pl.DataFrame(list(map(pl.Series.alias, columns, names))), numbers)
+                    columns[name] = _dates(column, attribute.pattern)
+                    misfits = columns[name].is_null() & column.is_not_null()
+                    lines.refuse(
+                        misfits, column, numbers, name, "is no date in the declared format"
+                    )
+                elif attribute.values and format == "ARFF":
+                    misfits = ~column.is_in(list(attribute.values))
+                    lines.refuse(misfits, column, numbers, name, "the header does not declare")
+            yield RawRows(pl.DataFrame(columns), numbers)
         if promised not in (None, n_rows):
             raise InputError(
                 f"{request.source} declares {promised:,} objects but holds {n_rows:,}. "
@@ -146,33 +155,14 @@ def _cells(
     return pl.concat([tokens, pl.Series(omitted, dtype=pl.String)], rechunk=True).gather(source)
 
 
-def _check_declared(
-    cells: pl.Series, numbers: Ints, attributes: list[Attribute], lines: Lines
-) -> None:
-    for at, attribute in enumerate(attributes):
-        if attribute.values:
-            column = cells.slice(at * len(numbers), len(numbers))
-            if strangers := set(column.unique().to_list()) - {None, *attribute.values}:
-                row = column.is_in(list(strangers)).arg_true()[0]
-                raise lines.fault(
-                    f"gives {attribute.name!r} the value {excerpt(column[row])}, which the header "
-                    "does not declare. Correct one or the other.",
-                    numbers[row],
-                )
-
-
-def _dates(text: pl.Series, numbers: Ints, attribute: Attribute, lines: Lines) -> pl.Series:
+def _dates(text: pl.Series, pattern: str) -> pl.Series:
     """Parse by the declared pattern, supplying the fields that it leaves out."""
-    pattern, suffix = attribute.pattern, ""
-    has_time = bool(re.search("%[HI]", pattern))
+    has_time, suffix = bool(re.search("%[HI]", pattern)), ""
     defaults = {"Yy": "1970", "mbB": "01", "d": "01", "HI": "00", "M": "00"}
     for letters, default in defaults.items():
         if not re.search(f"%[{letters}]", pattern):
             pattern, suffix = f"{pattern}|%{letters[0]}", f"{suffix}|{default}"
     datetimes = (text + suffix).str.to_datetime(pattern, time_unit="us", strict=False)
-    if len(wrong := (datetimes.is_null() & text.is_not_null()).arg_true()):
-        what = f"gives {attribute.name!r} the value {excerpt(text[wrong[0]])}"
-        raise lines.fault(f"{what}, which is no date in the declared format.", numbers[wrong[0]])
     return datetimes if has_time else datetimes.dt.date()
 
 

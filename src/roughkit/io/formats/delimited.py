@@ -1,14 +1,13 @@
 """CSV and its relatives, block by block.
 
-polars reads the blocks that are regular. It refuses a stray quotation mark and pads a short row
-in silence, so a block with anything odd in it goes through the `csv` module, row by row.
+The `csv` module defines how rows are read, and polars is the fast path for regular blocks. It
+cannot serve alone: it refuses stray or padded quotation marks, and pads a short row in silence.
 """
 
-import io
-from collections import deque
+from bisect import bisect
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain, islice
+from itertools import accumulate, chain, repeat
 
 import numpy as np
 import polars as pl
@@ -17,31 +16,33 @@ from roughkit.errors import InputError, option
 from roughkit.io.formats.dialect import Dialect, find_dialect, holds
 from roughkit.io.formats.footer import is_remark, note_footer
 from roughkit.io.formats.layout import HEAD_ROWS, Layout, Row, find_layout
-from roughkit.io.formats.number_plan import Plan, fractional_columns, plain_numbers
+from roughkit.io.formats.number_plan import Plan, plain_numbers
+from roughkit.io.limits import check_row_size
 from roughkit.io.raw import RawRows, RawTable, Request
-from roughkit.io.stream import Stream, decoded
+from roughkit.io.stream import Stream, not_text
 from roughkit.text import count
 
 _CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])
-_HEAD_BYTES = 500_000
+_MOST_CONTROLS = 0.04  # as a share of the first bytes; random bytes have 0.1
+_HEAD_BYTES = 500_000  # fewer rows show the layout of a wide table, as each is slow to split
+_FEWEST_HEAD_ROWS = 10
 _END = "\ufdd0"  # a noncharacter, so no text holds it
 _BLOCK_BYTES_PER_COLUMN = 2000  # polars pays for every column of every block
 
 
 def read_delimited(stream: Stream, request: Request) -> RawTable:
-    block = next(stream.text_blocks)
-    while block.count(b"\n", 0, 20 * _HEAD_BYTES) < 3 and len(block) < 20 * _HEAD_BYTES:
-        if not (more := next(stream.text_blocks, b"")):
+    skip, raw = request.options.skip or 0, []
+    for block in stream.text_blocks:
+        raw += block.splitlines(keepends=True)
+        if len(raw) >= skip + _FEWEST_HEAD_ROWS:
             break
-        block += more
-    start = block[:4096]
-    if len(start) - len(start.translate(None, _CONTROLS)) > 2 + len(start) / 25:
-        raise InputError(f"{request.source} is not text, nor a table in a format that is known.")
-    skip = request.options.skip or 0
-    raw = _head_lines(block, skip)
-    lines = [decoded(line, request.source) for line in raw]
+    n_small = bisect(list(accumulate(map(len, raw[: skip + HEAD_ROWS]))), _HEAD_BYTES)
+    lines = [line.decode() for line in raw[: max(n_small, skip + _FEWEST_HEAD_ROWS)]]
+    start = "".join(lines).encode()
+    if len(start) - len(start.translate(None, _CONTROLS)) > 2 + _MOST_CONTROLS * len(start):
+        raise not_text(request.source, "plain")
     dialect = find_dialect(lines[skip:], stream.ending, request)
-    reader = dialect.reader(lines, padded=dialect.is_padded(b"".join(raw)))
+    reader = dialect.reader(lines, padded=dialect.is_padded(start))
     ends, head = [0], []
     for row in reader:
         head.append(row)
@@ -54,14 +55,12 @@ def read_delimited(stream: Stream, request: Request) -> RawTable:
             f"give {option('separator', 'space')}.",
             warning=True,
         )
-    body = _Body(stream, dialect, layout, request)
-    offset = sum(map(len, raw[: ends[layout.start]]))
-    blocks = _from_offset(chain([block], stream.text_blocks), offset)
-    below = head[layout.start :]
+    body = _Body(dialect, layout, request)
+    blocks = body.widened(chain([b"".join(raw[ends[layout.start] :])], stream.text_blocks))
     return RawTable(
         "CSV",
         layout.names,
-        body.batches(blocks) if request.in_batches else body.whole(blocks, below, offset),
+        body.batches(blocks) if request.in_batches else body.whole(blocks, head[layout.start :]),
         laid_out_by_hand=True,
         header=layout.header,
         unnamed=layout.unnamed,
@@ -69,38 +68,23 @@ def read_delimited(stream: Stream, request: Request) -> RawTable:
     )
 
 
-def _from_offset(blocks: Iterable[bytes], offset: int) -> Iterator[bytes]:
-    for block in blocks:
-        yield block[offset:]
-        offset = max(offset - len(block), 0)
-
-
-def _head_lines(block: bytes, skip: int) -> list[bytes]:
-    size = _HEAD_BYTES
-    while True:
-        lines = block[:size].splitlines(keepends=True)[: None if size >= len(block) else -1]
-        if len(lines) >= skip + 10 or size >= len(block):
-            return lines[: skip + HEAD_ROWS]
-        size *= 4
-
-
 class _Body:
     """The rows below the header."""
 
-    def __init__(self, stream: Stream, dialect: Dialect, layout: Layout, request: Request) -> None:
-        self._stream, self._dialect, self._layout, self._request = stream, dialect, layout, request
+    def __init__(self, dialect: Dialect, layout: Layout, request: Request) -> None:
+        self._dialect, self._layout, self._request = dialect, layout, request
         self._text = dict.fromkeys(layout.names, pl.String)
         self._footer: tuple[int, Row] | None = None  # a short remark, if no data follows it
 
     def batches(self, blocks: Iterable[bytes]) -> Iterator[RawRows]:
         first, unfinished = self._layout.start + 1, b""
-        for block in self._widened(blocks):
+        for block in blocks:
             block, unfinished = unfinished + block, b""
             if (cells := self._regular(block, Plan(self._text, {}))) is not None:
                 part, n_rows = RawRows(cells, np.arange(first, first + cells.height)), cells.height
             else:
                 part, n_rows, unfinished = self._row_by_row(block, first)
-                self._stream.check_row(len(unfinished))
+                check_row_size(self._request.source, len(unfinished))
             if self._footer and len(part.rows) and part.rows[-1] > self._footer[0]:
                 raise self._ragged(*self._footer)
             first += n_rows
@@ -113,56 +97,23 @@ class _Body:
         if self._footer:
             note_footer(*self._footer, self._request)
 
-    def whole(self, blocks: Iterable[bytes], head: list[Row], offset: int) -> Iterator[RawRows]:
+    def whole(self, blocks: Iterable[bytes], head: list[Row]) -> Iterator[RawRows]:
         """Yield all rows, parsing plain numbers directly if the file is long and they stay plain.
 
-        That only saves the detour through text: the typed table is the same. Otherwise the file
-        is read again, from `offset` in its text.
+        That only saves the detour through text: the typed table is the same.
         """
-        blocks = self._widened(blocks)
-        first = list(islice(blocks, 2))
-        blocks = chain(first, blocks)
-        names, separator = self._layout.names, self._dialect.separator
-        is_long = len(first) == 2 and self._stream.can_rewind
-        if is_long and (plan := plain_numbers(head, names, separator, self._request)):
-            plan = plan.without_integers() if self._dialect.has_leading_zero(first[0]) else plan
-            if (cells := self._parsed(plan, blocks)) is not None:
+        blocks = list(blocks)
+        if plan := plain_numbers(head, blocks, self._layout.names, self._dialect, self._request):
+            with ThreadPoolExecutor(2) as pool:
+                parsed = pool.map(self._regular, blocks, repeat(plan))
+                frames = [cells for cells in parsed if cells is not None]
+            if len(frames) == len(blocks):
+                cells = pl.concat(frames)
                 yield RawRows(cells, np.arange(cells.height) + self._layout.start + 1, plan.mark)
                 return
-            self._stream.rewind()
-            blocks = _from_offset(self._stream.text_blocks, offset)
         yield from self.batches(blocks)
 
-    def _parsed(self, plan: Plan, blocks: Iterator[bytes]) -> pl.DataFrame | None:
-        """Parse each block while the next is read. None if one does not fit the plan."""
-
-        def parse(block: bytes) -> pl.DataFrame | None:
-            nonlocal plan
-            if pl.Int64 in plan.schema.values() and self._dialect.has_leading_zero(block):
-                return None
-            if plan.mark == "," and holds(block, r"\.[0-9]"):
-                return None  # polars would take a thousands point for a decimal one
-            cells = self._regular(block, plan)
-            if cells is None:  # a column that began with whole numbers may go on with fractions
-                loose = self._regular(block, plan.with_floats(plan.schema))
-                if loose is not None:
-                    fractional = fractional_columns(loose)
-                    plan = widened = plan.with_floats(fractional)
-                    cells = self._regular(block, widened)
-            return cells
-
-        frames = []
-        with ThreadPoolExecutor(2) as pool:
-            jobs = (pool.submit(parse, block) for block in blocks)
-            pending = deque(islice(jobs, 2))
-            while pending:
-                pending.extend(islice(jobs, 1))
-                if (cells := pending.popleft().result()) is None:
-                    return None
-                frames.append(cells)
-        return pl.concat(frames, how="vertical_relaxed")
-
-    def _widened(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
+    def widened(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
         held: list[bytes] = []
         for block in blocks:
             held.append(block)
@@ -175,7 +126,8 @@ class _Body:
     def _regular(self, block: bytes, plan: Plan) -> pl.DataFrame | None:
         schema = plan.schema
         separator, quote = self._dialect.separator, self._dialect.quote
-        if len(schema) == 1 or b"\n" not in block or self._dialect.is_padded(block):
+        has_lone_return = b"\r" in block and holds(block, r"\r([^\n]|$)")
+        if len(schema) == 1 or has_lone_return or self._dialect.is_padded(block):
             return None
         try:
             cells = pl.read_csv(
@@ -198,9 +150,7 @@ class _Body:
 
     def _row_by_row(self, block: bytes, first: int) -> tuple[RawRows, int, bytes]:
         """Return the rows, how many the block held, and the text of one that it leaves open."""
-        lines = io.StringIO(decoded(block, self._request.source), newline="").readlines()
-        if lines and not lines[-1].endswith(("\n", "\r")):
-            lines[-1] += "\n"
+        lines = [line.decode() for line in block.splitlines(keepends=True)]
         reader = self._dialect.reader([*lines, _END], padded=self._dialect.is_padded(block))
         width, cells, numbers = len(self._text), list[str](), list[int]()
         number, n_lines = first, 0

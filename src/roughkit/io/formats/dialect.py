@@ -1,7 +1,6 @@
 """How a text file parts and quotes its cells."""
 
 import csv
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +12,7 @@ from roughkit.io.formats.layout import names_needed
 from roughkit.io.raw import Request
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
-_SAMPLE_LENGTH = 10_000
+_SAMPLE_LENGTH = 10_000  # characters that CleverCSV sees; its time grows with them
 
 
 @dataclass(frozen=True)
@@ -27,11 +26,7 @@ class Dialect:
             return block.startswith(b" ") or any(gap in block for gap in (b"  ", b"\n ", b"\t"))
         if self.quote.encode() not in block or b" " not in block:
             return False
-        return holds(block, f"{_escaped(self.separator)} +{self.quote}")
-
-    def has_leading_zero(self, block: bytes) -> bool:
-        starts = _escaped("\n " + self.separator + self.quote)
-        return bool(re.match(rb"0[0-9]", block)) or holds(block, f"[{starts}]0[0-9]")
+        return holds(block, rf"\x{ord(self.separator):02x} +{self.quote}")
 
     def described(self) -> str:
         return _SEPARATORS.get(self.separator, repr(self.separator))
@@ -48,10 +43,6 @@ class Dialect:
 def holds(block: bytes, pattern: str) -> bool:
     """Search with polars, whose engine is many times faster at this than `re`."""
     return pl.Series([block.decode("latin-1")]).str.contains(pattern).item()
-
-
-def _escaped(characters: str) -> str:
-    return "".join(f"\\x{ord(character):02x}" for character in characters)
 
 
 def find_dialect(lines: list[str], ending: str, request: Request) -> Dialect:
