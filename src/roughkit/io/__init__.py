@@ -1,4 +1,4 @@
-"""Tables in and out of files; models saved, loaded and exported.
+"""Tables in and out of files.
 
 A table comes in through `read`. `stream` unpacks and decodes the bytes, `formats` parts them into
 the cells that `raw` describes, `reader` picks the wanted rows and columns, and `columns` types

@@ -2,12 +2,29 @@
 
 import codecs
 from collections.abc import Collection, Sequence
+from typing import TypedDict
 
 import msgspec
 
 from roughkit.errors import InputError, check_choice, check_number, option, unknown_name
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+
+
+class OptionKeywords(TypedDict, total=False):
+    """The fields of `Options`, for the signatures that pass them on."""
+
+    sheet: str | int | None
+    missing: Sequence[str]
+    nominal: Sequence[str]
+    numeric: Sequence[str]
+    ignore: Sequence[str]
+    header: bool | None
+    skip: int | None
+    decimal: str | None
+    day_first: bool | None
+    separator: str | None
+    encoding: str | None
 
 
 class Options(msgspec.Struct, kw_only=True):

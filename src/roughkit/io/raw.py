@@ -1,5 +1,6 @@
 """What every format's reader is asked, and what it hands back: cells that are not yet typed."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -9,19 +10,25 @@ import polars as pl
 
 from roughkit.arrays import Ints
 from roughkit.io.info import Options, Reading
+from roughkit.io.output import PathLike
+from roughkit.table.schema import Column
 
 
 @dataclass
 class Request:
-    """`source` is the file's name for messages, and `needed` the columns that a model wants."""
+    """What to read. `columns` and `reading` are a model's; without them, every column is read."""
 
-    source: str
+    path: PathLike
     options: Options
-    in_batches: bool = False
-    needed: Sequence[str] = ()
+    columns: Sequence[Column] | None = None
     reading: Reading | None = None
+    in_batches: bool = False
     notes: dict[str, bool] = field(default_factory=dict)
     """Sentences on how the table was read, each with whether it is a warning."""
+
+    def __post_init__(self) -> None:
+        self.source = source_name(self.path)
+        self.needed = [column.name for column in self.columns or ()]
 
     def note(self, sentence: str, *, warning: bool = False) -> None:
         self.notes[sentence] = warning
@@ -36,8 +43,12 @@ class RawRows:
     parsed_mark: str | None = None
     """The decimal mark of the columns that a text file's reader has already made numbers of."""
 
-    def taking(self, positions: Ints) -> "RawRows":
-        return replace(self, cells=self.cells[positions], rows=self.rows[positions])
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def without(self, positions: Ints) -> "RawRows":
+        kept = np.delete(np.arange(len(self)), positions)
+        return replace(self, cells=self.cells[kept], rows=self.rows[kept])
 
     @staticmethod
     def joined(parts: Sequence["RawRows"]) -> "RawRows":
@@ -81,6 +92,10 @@ class RawTable:
 
         text = (name for name, dtype in schema.items() if dtype == pl.String)
         return RawTable(format, list(schema), parts(), target, dict.fromkeys(text, "nominal"))
+
+
+def source_name(path: PathLike) -> str:
+    return "Standard input" if path == "-" else repr(os.fspath(path))
 
 
 def excerpt(text: str) -> str:

@@ -1,22 +1,19 @@
 """Reading a table from a file: whole, as a model's columns, or in batches."""
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, Literal, overload
+from typing import Literal, Unpack, overload
 
 import polars as pl
 
 from roughkit.errors import warn
-from roughkit.io.columns.kinds import Columns
-from roughkit.io.formats.opening import open_table, source_name
-from roughkit.io.info import Options, Reading, TableInfo
+from roughkit.io.formats.opening import open_table
+from roughkit.io.info import OptionKeywords, Options, Reading, TableInfo
+from roughkit.io.output import PathLike
 from roughkit.io.raw import RawRows, RawTable, Request
 from roughkit.io.reader import Reader
 from roughkit.table.schema import Column
-
-Source = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -33,27 +30,14 @@ class Batch:
 
 @overload
 def read_table(
-    path: Source, *, return_info: Literal[False] = False, **options: Any
+    path: PathLike, *, return_info: Literal[False] = False, **options: Unpack[OptionKeywords]
 ) -> pl.DataFrame: ...
 @overload
 def read_table(
-    path: Source, *, return_info: Literal[True], **options: Any
+    path: PathLike, *, return_info: Literal[True], **options: Unpack[OptionKeywords]
 ) -> tuple[pl.DataFrame, TableInfo]: ...
-def read_table(  # type: ignore[misc]  # the overloads abridge the options
-    path: Source,
-    *,
-    return_info: bool = False,
-    sheet: str | int | None = None,
-    missing: Sequence[str] = (),
-    nominal: Sequence[str] = (),
-    numeric: Sequence[str] = (),
-    ignore: Sequence[str] = (),
-    header: bool | None = None,
-    skip: int | None = None,
-    decimal: str | None = None,
-    day_first: bool | None = None,
-    separator: str | None = None,
-    encoding: str | None = None,
+def read_table(
+    path: PathLike, *, return_info: bool = False, **options: Unpack[OptionKeywords]
 ) -> pl.DataFrame | tuple[pl.DataFrame, TableInfo]:
     """Return every column of a file, typed, as a polars frame.
 
@@ -89,20 +73,7 @@ def read_table(  # type: ignore[misc]  # the overloads abridge the options
     encoding : str, optional
         The text encoding, by a name that Python knows.
     """
-    options = Options(
-        sheet=sheet,
-        missing=missing,
-        nominal=nominal,
-        numeric=numeric,
-        ignore=ignore,
-        header=header,
-        skip=skip,
-        decimal=decimal,
-        day_first=day_first,
-        separator=separator,
-        encoding=encoding,
-    )
-    frame, info = _read_whole(path, None, None, options)
+    frame, info = read_as(path, None, None, **options)
     if return_info:
         return frame, info
     for warning in info.warnings:
@@ -111,97 +82,67 @@ def read_table(  # type: ignore[misc]  # the overloads abridge the options
 
 
 def read_as(
-    path: Source, columns: Sequence[Column], reading: Reading | None = None, **options: Any
+    path: PathLike,
+    columns: Sequence[Column] | None,
+    reading: Reading | None = None,
+    **options: Unpack[OptionKeywords],
 ) -> tuple[pl.DataFrame, TableInfo]:
-    """Return only a model's columns, as the kinds that it recorded.
+    """Return only a model's columns, as the kinds that it recorded; for None, every column.
 
     A nominal column comes as text: `str(category)` where a cell is a spelling of one, and
     otherwise the trimmed cell. The options are those of `read_table`.
     """
-    return _read_whole(path, columns, reading, Options(**options))
+    request = Request(path, Options(**options), columns, reading)
+    with open_table(request) as table:
+        reader = Reader(table, request)
+        part = next(reader.parts())
+    return reader.typed(reader.trimmed(part)), reader.info()
 
 
 def read_batches(
-    path: Source,
+    path: PathLike,
     columns: Sequence[Column] | None = None,
     reading: Reading | None = None,
-    **options: Any,
+    **options: Unpack[OptionKeywords],
 ) -> Iterator[Batch]:
     """Yield a file of any length in batches, typed as `read_as` would type it.
 
     Without `columns`, all are typed, and the first batch settles their kinds. Numbers are always
     Float64. Notices about the file are issued as warnings.
     """
-    request = _request(path, columns, reading, Options(**options), in_batches=True)
-    with open_table(path, request) as table:
-        reader = Reader(table, request, columns)
-        parts = (reader.data_rows(part) for part in table.parts if len(part.rows))
-        parts = (part for part in parts if len(part.rows))
-        first, second = next(parts, None) or reader.refuse_empty(), next(parts, None)
-        info, issued = None, set[str]()
-        if second is None:  # only now is it known what ends the table, and which columns are empty
-            first = reader.trimmed(first)
-        for part in chain([first], [second] if second else [], parts):
+    request = Request(path, Options(**options), columns, reading, in_batches=True)
+    info, issued = None, set[str]()
+
+    def issue_warnings() -> None:
+        for sentence, is_warning in request.notes.items():
+            if is_warning and sentence not in issued:
+                issued.add(sentence)
+                warn(sentence)
+
+    with open_table(request) as table:
+        reader = Reader(table, request)
+        parts = reader.parts()
+        first, second = next(parts), next(parts, None)
+        # Only of a table in one part is it known what ends it, and which columns are empty.
+        for part in chain([first, second], parts) if second else [reader.trimmed(first)]:
             typed = reader.typed(part)
-            if info is None:
-                if columns is None:
-                    reader.settle_kinds(typed)
-                info = reader.info(os.fspath(path))
-            _issue_warnings(request, issued)
-            yield Batch(part.cells, _frame(typed, floats=True), info)
-        _issue_warnings(request, issued)
-
-
-def _issue_warnings(request: Request, issued: set[str]) -> None:
-    for sentence, is_warning in request.notes.items():
-        if is_warning and sentence not in issued:
-            issued.add(sentence)
-            warn(sentence)
+            if info is None and columns is None:
+                reader.settle_kinds(typed)
+            info = info or reader.info()
+            issue_warnings()
+            floats = [one.cast(pl.Float64) if one.dtype.is_integer() else one for one in typed]
+            yield Batch(part.cells, pl.DataFrame(floats), info)
+        issue_warnings()
 
 
 def read_cells(
     part: RawRows,
-    path: Source,
+    path: PathLike,
     columns: Sequence[Column] | None = None,
     reading: Reading | None = None,
-    **options: Any,
+    **options: Unpack[OptionKeywords],
 ) -> Batch:
     """Type some rows that were taken from the Parquet table at `path`, as `read_as` would."""
-    request = _request(path, columns, reading, Options(**options), in_batches=True)
-    reader = Reader(RawTable.typed("Parquet", part.cells.schema, ()), request, columns)
-    typed = _frame(reader.typed(part), floats=False)
-    return Batch(part.cells, typed, reader.info(os.fspath(path)))
-
-
-def _request(
-    path: Source,
-    columns: Sequence[Column] | None,
-    reading: Reading | None,
-    options: Options,
-    *,
-    in_batches: bool,
-) -> Request:
-    needed = [column.name for column in columns or ()]
-    return Request(source_name(path), options, in_batches, needed, reading)
-
-
-def _read_whole(
-    path: Source, columns: Sequence[Column] | None, reading: Reading | None, options: Options
-) -> tuple[pl.DataFrame, TableInfo]:
-    request = _request(path, columns, reading, options, in_batches=False)
-    with open_table(path, request) as table:
-        reader = Reader(table, request, columns)
-        parts = [part for part in table.parts if len(part.rows)] or reader.refuse_empty()
-    part = reader.data_rows(RawRows.joined(parts))
-    if not len(part.rows):
-        reader.refuse_empty()
-    part = reader.trimmed(part)
-    typed = reader.typed(part)
-    return _frame(typed, floats=False), reader.info(os.fspath(path))
-
-
-def _frame(columns: Columns, *, floats: bool) -> pl.DataFrame:
-    named = [column.alias(name) for name, column in columns.items()]
-    return pl.DataFrame(
-        [one.cast(pl.Float64) if floats and one.dtype.is_integer() else one for one in named]
-    )
+    request = Request(path, Options(**options), columns, reading, in_batches=True)
+    reader = Reader(RawTable.typed("Parquet", part.cells.schema, ()), request)
+    return Batch(part.cells, reader.typed(part), reader.info())

@@ -1,18 +1,18 @@
 """From a raw table to typed columns, and the account of how that went."""
 
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from roughkit.arrays import Ints
 from roughkit.errors import InputError, option
-from roughkit.io.columns.kinds import Columns, ColumnTyper
+from roughkit.io.columns.kinds import ColumnTyper
 from roughkit.io.columns.nominals import MOST_CATEGORIES
 from roughkit.io.columns.spellings import PADDING, folded
-from roughkit.io.columns.stacks import nameless
 from roughkit.io.formats.footer import without_footer
 from roughkit.io.info import Reading, TableInfo
 from roughkit.io.raw import RawRows, RawTable, Request, excerpt
@@ -30,8 +30,9 @@ _KINDS: dict[Any, Kind] = {
 class Reader:
     """Picks the wanted rows and columns out of a table's parts, and has them typed."""
 
-    def __init__(self, table: RawTable, request: Request, columns: Sequence[Column] | None) -> None:
-        self._table, self._request, options = table, request, request.options
+    def __init__(self, table: RawTable, request: Request) -> None:
+        self._table, self._request = table, request
+        options, columns = request.options, request.columns
         self._typer = typer = ColumnTyper(table, request)
         self._for_model = columns is not None
         # In a model's batches, each row is to get its prediction.
@@ -39,10 +40,10 @@ class Reader:
         self._ignored: list[str] = []
         self._wanted: dict[str, str] = {}  # from the name in the file to the name in the result
         if columns is not None:
-            found = self._found([column.name for column in columns])
+            found = self._found(request.needed)
             self._wanted = dict(zip(found, request.needed, strict=True))
-            typer.kinds |= {name: one.kind for name, one in zip(found, columns, strict=True)}
             typer.known = dict(zip(found, columns, strict=True))
+            typer.kinds |= {name: column.kind for name, column in typer.known.items()}
             return
         names = dict.fromkeys(table.names)
         nominal, numeric = options.columns("nominal", names), options.columns("numeric", names)
@@ -66,30 +67,31 @@ class Reader:
             alike.setdefault(folded(name), []).append(name)
         found = [[name] if name in names else alike.pop(folded(name), []) for name in needed]
         if absent := [name for name, its in zip(needed, found, strict=True) if len(its) != 1]:
-            has = (
-                f"It has {listed(self._table.names, show=excerpt)}."
-                if self._table.header
-                else "It has no header."
-            )
+            has = listed(self._table.names, 5, excerpt) if self._table.header else "no header"
             raise InputError(
                 f"{self._request.source} lacks {count(len(absent), 'column')} that the model "
-                f"needs: {listed(absent, 20, excerpt)}. {has}"
+                f"needs: {listed(absent, 20, excerpt)}. It has {has}."
             )
         return [its[0] for its in found]
 
-    def refuse_empty(self) -> NoReturn:
-        raise InputError(f"{self._request.source} is empty: it has column names but no rows.")
+    def parts(self) -> Iterator[RawRows]:
+        """Yield the rows of data, in at least one part: in just one if the table is read whole."""
+        parts: Iterable[RawRows] = filter(len, self._table.parts)
+        if not self._request.in_batches and (parts := list(parts)):
+            parts = [RawRows.joined(parts)]
+        parts = filter(len, map(self._without_layout, parts) if self._drops_layout else parts)
+        if (first := next(parts, None)) is None:
+            raise InputError(f"{self._request.source} is empty: it has column names but no rows.")
+        yield first
+        yield from parts
 
-    def data_rows(self, part: RawRows) -> RawRows:
-        """Leave out empty rows and repeated headers."""
-        if not self._drops_layout:
-            return part
+    def _without_layout(self, part: RawRows) -> RawRows:
         if len(empty := _rows_where(part.cells, lambda _, column: _is_blank(column))):
             self._request.note("Empty rows were left out.")
-            part = part.taking(np.delete(np.arange(len(part.rows)), empty))
+            part = part.without(empty)
         if len(headers := self._repeated_headers(part.cells)):
             self._request.note("Rows that repeat the header were left out.", warning=True)
-            part = part.taking(np.delete(np.arange(len(part.rows)), headers))
+            part = part.without(headers)
         return part
 
     def _repeated_headers(self, cells: pl.DataFrame) -> Ints:
@@ -117,18 +119,19 @@ class Reader:
         self._request.note("Columns with neither a name nor a value were left out.")
         return replace(part, cells=pl.DataFrame([one for one in cells if one.name not in filler]))
 
-    def typed(self, part: RawRows) -> Columns:
-        cells = nameless(part.cells)
+    def typed(self, part: RawRows) -> pl.DataFrame:
+        cells = {column.name: column.alias("") for column in part.cells}
         for name in self._wanted:
             if part.parsed_mark and cells[name].dtype == pl.Float64:
                 self._typer.decimal.shown(name, part.parsed_mark)
         typed = self._typer.type(part.rows, {name: cells[name] for name in self._wanted})
-        return {self._wanted[name]: column for name, column in typed.items()}
+        return pl.DataFrame([column.alias(self._wanted[name]) for name, column in typed.items()])
 
-    def settle_kinds(self, typed: Columns) -> None:
+    def settle_kinds(self, typed: pl.DataFrame) -> None:
         """Have later parts read as these columns were."""
         typer = self._typer
-        for name, column in typed.items():
+        for column in typed:
+            name, column = column.name, column.alias("")
             if column.dtype == pl.String:
                 values = column.unique().drop_nulls().head(MOST_CATEGORIES).to_list()
                 spellings = tuple(typer.spellings.get(name, {}).items())
@@ -139,7 +142,7 @@ class Reader:
             elif kind := "number" if column.dtype.is_numeric() else _KINDS.get(type(column.dtype)):
                 typer.kinds[name] = kind
 
-    def info(self, source: str) -> TableInfo:
+    def info(self) -> TableInfo:
         table, typer, request = self._table, self._typer, self._request
         decimal, day_first = typer.decimal.of(), typer.day_first.of()
         if decimal == ",":
@@ -162,7 +165,7 @@ class Reader:
             day_first_by_column=typer.day_first.by_column(),
         )
         return TableInfo(
-            source=source,
+            source=os.fspath(request.path),
             format=table.format,
             target=table.target if table.target in self._wanted else None,
             ignored=tuple(self._ignored),

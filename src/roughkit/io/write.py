@@ -17,6 +17,7 @@ from roughkit.errors import InputError
 from roughkit.io.output import PathLike, replacing
 from roughkit.text import printable
 
+_ENDINGS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet", ".xlsx")
 XLSX_ROWS = 1_048_575
 XLSX_COLUMNS = 16_384
 XLSX_CELL_LENGTH = 32_767
@@ -49,34 +50,25 @@ def write_batches(batches: Batches, path: PathLike | None) -> int:
         sys.stdout.flush()
         shown = map(_printable, counted()) if sys.stdout.isatty() else counted()
         _write_text(shown, sys.stdout.buffer, ",")
-    else:
-        write = _writer(Path(path))
-        with replacing(path) as temporary:
-            write(counted(), temporary)
+        return n_rows
+    ending = _ending(Path(path))
+    with replacing(path) as temporary:
+        if ending in (".parquet", ".xlsx"):
+            (_write_parquet if ending == ".parquet" else _write_xlsx)(counted(), temporary)
+        else:
+            opener: Any = partial(gzip.open, compresslevel=4) if ending.endswith(".gz") else open
+            with opener(temporary, "wb") as file:
+                _write_text(counted(), file, "\t" if ending.startswith(".tsv") else ",")
     return n_rows
 
 
-def _writer(path: Path) -> Callable[[Batches, Path], None]:
-    packed = partial(gzip.open, compresslevel=4)
-    writers: dict[str, Callable[[Batches, Path], None]] = {
-        ".csv": partial(_write_csv, open, ","),
-        ".tsv": partial(_write_csv, open, "\t"),
-        ".csv.gz": partial(_write_csv, packed, ","),
-        ".tsv.gz": partial(_write_csv, packed, "\t"),
-        ".parquet": _write_parquet,
-        ".xlsx": _write_xlsx,
-    }
-    for ending, write in writers.items():
+def _ending(path: Path) -> str:
+    for ending in _ENDINGS:
         if path.name.lower().endswith(ending):
-            return write
+            return ending
     if path.exists() and not path.is_file():
-        return writers[".csv"]
-    raise InputError(f"Cannot tell the format for {str(path)!r}. End it in {', '.join(writers)}.")
-
-
-def _write_csv(opener: Callable[..., Any], separator: str, batches: Batches, path: Path) -> None:
-    with opener(path, "wb") as file:
-        _write_text(batches, file, separator)
+        return ".csv"
+    raise InputError(f"Cannot tell the format for {str(path)!r}. End it in {', '.join(_ENDINGS)}.")
 
 
 def _write_text(batches: Batches, file: IO[bytes], separator: str) -> None:
@@ -111,23 +103,16 @@ def _spooled(batches: Batches, beside: Path) -> Iterator[list[Path]]:
         parts: list[Path] = []
         for batch in batches:
             parts.append(Path(folder, f"{len(parts)}.arrow"))
-            with _os_errors():
-                batch.write_ipc(parts[-1], compression="lz4")
+            parts[-1].write_bytes(batch.write_ipc(None, compression="lz4").getbuffer())
         yield parts
 
 
-@contextmanager
-def _os_errors() -> Iterator[None]:
-    """polars reports a full disk as an error of its own."""
-    try:
-        yield
-    except pl.exceptions.ComputeError as error:
-        raise OSError(str(error).splitlines()[0]) from None
-
-
 def _write_parquet(batches: Batches, path: Path) -> None:
-    with _spooled(batches, path) as parts, _os_errors():
-        pl.scan_ipc(parts, glob=False).sink_parquet(path.absolute())
+    with _spooled(batches, path) as parts:
+        try:
+            pl.scan_ipc(parts, glob=False).sink_parquet(path.absolute())
+        except pl.exceptions.ComputeError as error:  # how polars reports a full disk
+            raise OSError(str(error).splitlines()[0]) from None
 
 
 def _write_xlsx(batches: Batches, path: Path) -> None:

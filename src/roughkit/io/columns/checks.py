@@ -14,8 +14,12 @@ from roughkit.io.columns.stacks import Named, Stack
 from roughkit.io.raw import Request, excerpt
 from roughkit.text import listed
 
-_FEW = 5
-_MANY = 10
+# Words among numbers are slips, and so an error, if the column has many different values and few
+# words. Lower bounds refuse more scales (1, 2, none); higher ones take more slips for categories.
+_MANY_MEASURES = 5  # different dates, or numbers with fractions
+_MANY_INTEGERS = 10
+_FEW_WORDS = 5
+_CELLS_PER_SLIP = 10  # more words are still few if this many values stand against each
 _OPEN_ENDED = re.compile(r"[<>≤≥]=? ?\d+|\d+ ?\+")
 
 
@@ -29,10 +33,10 @@ class Checks:
     row_word: str
 
     def are_numbers(self, text: Stack, values: pl.Series, is_whole: Bools) -> Bools:
-        """Return which columns hold numbers, given the value that each cell given, if any."""
+        """Return which columns hold numbers, given each cell's value, if any."""
         is_free = np.array([name not in self.kinds for name in text.names])
         n_strays = text.count(values.is_null() & text.cells.is_not_null())
-        kept = ~is_free | (n_strays == 0) | (text.count(values.is_not_null()) > _FEW)
+        kept = ~is_free | (n_strays == 0) | (text.count(values.is_not_null()) > _MANY_MEASURES)
         if (may_be_codes := kept & is_free & is_whole).any():
             for at in np.flatnonzero(may_be_codes & (text.matches(numbers.CODE) > 0)).tolist():
                 kept[at] = self._is_padded_amount(text.one(at), text.holding(values).column(at))
@@ -53,7 +57,7 @@ class Checks:
         Amounts pile up at zero, leave gaps, and have one spelling each.
         """
         distinct, amounts = text.cells.unique().drop_nulls(), values.drop_nulls()
-        if len(distinct) <= _MANY or len(amounts) < text.cells.count():
+        if len(distinct) <= _MANY_INTEGERS or len(amounts) < text.cells.count():
             return False
         padded = distinct.filter(distinct.str.contains(numbers.CODE))
         if (
@@ -81,8 +85,8 @@ class Checks:
         distinct = values.drop_nulls().unique()
         is_scale = all(map(_OPEN_ENDED.fullmatch, words))
         is_measured = seeming == "date" or (distinct != distinct.round()).any()
-        many = (_FEW if is_measured else _MANY) * (2 if is_scale else 1)
-        is_few = len(words) <= _FEW or _MANY * len(strays) <= values.count()
+        many = (_MANY_MEASURES if is_measured else _MANY_INTEGERS) * (2 if is_scale else 1)
+        is_few = len(words) <= _FEW_WORDS or _CELLS_PER_SLIP * len(strays) <= values.count()
         if is_few and len(distinct) > max(many, 2 * len(words)):
             raise InputError(
                 f"Column {name!r} holds {seeming}s, but also {where}. {cure}, or "

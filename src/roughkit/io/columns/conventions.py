@@ -11,6 +11,12 @@ from roughkit.io.columns.stacks import Stack
 
 Choice = TypeVar("Choice")
 
+_LEAST_PURITY = 0.9
+"""The share of a column's cells with digits that must be values, for it to settle other columns.
+
+Some addresses and lists look like numbers (10.100.200.250; 1,2) by chance.
+"""
+
 
 @dataclass(frozen=True)
 class Ways(Generic[Choice]):
@@ -74,8 +80,7 @@ class Convention(Generic[Choice]):
             for at in np.flatnonzero(shows).tolist():
                 self._by_column.setdefault(stack.names[at], set()).add(choice)
             if shows.any() and choice not in self._in_file:
-                # Some addresses and lists look like numbers (10.100.200.250; 1,2) by chance.
-                is_pure = stack.matches(self._ways.value) >= 0.9 * stack.matches("[0-9]")
+                is_pure = stack.matches(self._ways.value) >= _LEAST_PURITY * stack.matches("[0-9]")
                 self._in_file |= {choice} if (shows & is_pure).any() else set()
 
     def shown(self, name: str, choice: Choice) -> None:

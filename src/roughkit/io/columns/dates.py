@@ -22,8 +22,8 @@ _DAYS = {
 }
 _BEFORE_TIME = "T|,? +"
 _VERSION = rf"^\s*(?:[0-9]\.{_SHORT}|{_SHORT}\.[0-9])\.[0-9]{{2}}\s*$"
-_MOST_SPELLINGS = 25
-FIRST_SHORT_YEAR = 1950
+_MOST_SPELLINGS = 25  # formats tried on a column; each costs a pass, and later ones are strays
+FIRST_SHORT_YEAR = 1950  # tables hold more past dates than future ones
 
 DATETIME = rf"^\s*(?:(?:{'|'.join(_DAYS.values())})(?:(?:{_BEFORE_TIME})(?:{_TIME}))?|{_TIME})\s*$"
 _PAST_TWELVE, _UP_TO_TWELVE, _MARK = (

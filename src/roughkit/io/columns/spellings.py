@@ -12,6 +12,8 @@ MISSING_AMONG_NUMBERS = frozenset({"NA", "na", "NaN", "nan", "NAN", "<NA>", "NaT
 
 PADDING = " \t\r\n\0\u00a0\u2007\u202f\u3000\u200b\ufeff"
 
+_SHORTEST_WORD = 3  # letters; in fewer, case tells units and grades apart
+_SHORTEST_MIXED_CASE_WORD = 5  # from here, one irregular spelling is a name (iPhone) and no code
 _SHORT_WORDS = {"yes", "no", "true", "false", "ok", "ja", "si", "sí"}
 _ANSWER_PAIRS = ({"y", "n"}, {"m", "f"}, {"t", "f"})
 _DECIMAL = re.compile(r"[-+]?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")
@@ -51,10 +53,10 @@ def is_one_word(spellings: Collection[str], keys: Collection[str]) -> bool:
     if len(keys) == 2 and set(keys) in _ANSWER_PAIRS:
         return True
     letters = "".join(filter(str.isalpha, key))
-    if len(letters) < 3 or letters[::2] == letters[1::2] or len(set(letters)) == 1:
+    if len(letters) < _SHORTEST_WORD or letters[::2] == letters[1::2] or len(set(letters)) == 1:
         return False
     irregular = [s for s in cased if s not in (s.lower(), s.upper(), s.title(), s.capitalize())]
-    return len(irregular) <= (len(letters) >= 5)
+    return len(irregular) <= (len(letters) >= _SHORTEST_MIXED_CASE_WORD)
 
 
 def fold_spellings(counts: Mapping[str, int]) -> dict[str, str]:

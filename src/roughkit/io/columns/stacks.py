@@ -14,7 +14,9 @@ import polars as pl
 from roughkit.arrays import Ints
 
 _STACK_CELLS = 500_000
+# A larger sample finds rarer numbers and dates in a column of words, and takes longer.
 _SAMPLE_CELLS = 20_000
+_FEWEST_SAMPLE_ROWS, _MOST_SAMPLE_ROWS = 8, 1000
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -56,7 +58,7 @@ class Stack:
 
     def sample(self) -> Self:
         """Return evenly spaced rows: up to a thousand, and fewer of a wide stack."""
-        size = min(max(_SAMPLE_CELLS // len(self.names), 8), 1000)
+        size = min(max(_SAMPLE_CELLS // len(self.names), _FEWEST_SAMPLE_ROWS), _MOST_SAMPLE_ROWS)
         if size >= self.height:
             return self
         # Uneven steps, so that no short cycle in the rows hides a kind of value.
@@ -75,10 +77,6 @@ class Stack:
     def _taken(self, columns: Ints, rows: Ints) -> Self:
         cells = self.cells.gather((columns[:, None] * self.height + rows).ravel())
         return type(self)([self.names[at] for at in columns.tolist()], cells)
-
-
-def nameless(frame: pl.DataFrame) -> dict[str, pl.Series]:
-    return {column.name: column.alias("") for column in frame.get_columns()}
 
 
 def stacked(columns: dict[str, pl.Series], height: int) -> list[Stack]:

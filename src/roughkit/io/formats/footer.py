@@ -9,8 +9,13 @@ import polars as pl
 from roughkit.io.columns.numbers import NUMBER, plain_digits
 from roughkit.io.raw import RawRows, Request, row_excerpt
 
-_MOST_ROWS = 20
-_MOST_COLUMNS = 60
+_MOST_ROWS = 20  # more would find longer footers, and put more data at risk
+_MOST_COLUMNS = 60  # summed to test a row; bounds the time on a wide table
+_LABELLED_TOLERANCE = 1e-3  # relative; a printed total or mean is rounded
+# A row with no label could be data, so it must be the exact sum of many rows and dwarf each.
+_UNLABELLED_TOLERANCE = 1e-6
+_FEWEST_SUMMED_ROWS = 11
+_LEAST_TOTAL_RATIO = 3
 _SUMMARY = re.compile(
     r"(?i)((grand )?totals?|sum|summe|gesamt|totale|totaal|average|mean|mittelwert|moyenne)\W*"
 )
@@ -56,7 +61,7 @@ def without_footer(part: RawRows, request: Request) -> RawRows:
             for at, row in enumerate(footer, end)
         ):
             note_footer(part.rows[end], [*footer[0].values()], request)
-            return part.taking(np.arange(end))
+            return part.without(np.arange(end, height))
     return part
 
 
@@ -68,14 +73,15 @@ def _is_summary(row: dict[int, str], cells: pl.DataFrame, end: int, at: int) -> 
         is_rating = (cells.to_series(labels[0]).cast(pl.String) == row[labels[0]]).sum() > 1
         may_be_mean = len(row) < cells.width and not is_rating
         return any(
-            abs(summary / own - 1) < 1e-3
+            abs(summary / own - 1) < _LABELLED_TOLERANCE
             for column in columns
             for above, own in _readings(column, end, at)
             for summary in (above.sum(), above.mean() if may_be_mean else 0)
         )
-    return end > 10 and all(
+    return end >= _FEWEST_SUMMED_ROWS and all(
         any(
-            abs(above.sum() / own - 1) < 1e-6 and own > 3 * above.max() > 0
+            abs(above.sum() / own - 1) < _UNLABELLED_TOLERANCE
+            and own > _LEAST_TOTAL_RATIO * above.max() > 0
             for above, own in _readings(column, end, at)
         )
         for column in columns

@@ -14,9 +14,10 @@ from roughkit.io.limits import check_shape
 from roughkit.io.raw import Request, row_excerpt
 from roughkit.text import listed
 
-HEAD_ROWS = 100
-_MOST_TITLE_ROWS = 40
-_EDGE_COLUMNS = 60
+HEAD_ROWS = 100  # more rows show the layout more surely, and slow the reading of small files
+_MOST_TITLE_ROWS = 40  # leaves most of the head as evidence of what the data looks like
+_EDGE_COLUMNS = 60  # looked at on each side; bounds the time on a wide table
+_FEW_ROWS = 5  # in fewer, categories have no room to repeat, so repeats prove little
 _VALUE = re.compile(r"(?i)[^\w<>]*(\d[\d\W]*(e[-+]?\d+|t[\d\W]+z?)?|inf)|\d+\W[a-z]{3}\W[\d\W]+")
 _DAY_OR_MONTH = re.compile(r"\d+[-/]\d.*|\d+\.\d+\.\d{4}")
 _COUNT = re.compile("[0-9]{1,6}")
@@ -203,7 +204,7 @@ class _Page:
         """Tell whether a row of words recurs in most of the columns that repeat their values."""
         below = self._rows[at + 1 :]
         recurring = sum(self._recurs(at, column) for column in words)
-        if len(below) < 5:
+        if len(below) < _FEW_ROWS:
             return recurring > 3
         repeating = sum(len({row[column] for row in below}) < len(below) for column in words)
         return "?" in self._rows[at] or 2 * recurring > max(repeating, min(len(words), 2))
@@ -240,10 +241,14 @@ class _Page:
     def _heads_categories(self, at: int, column: int) -> bool:
         """Tell whether a cell is the only one in its column not to be repeated."""
         below = Counter(row[column] for row in self._rows[at + 1 :])
-        return below.total() > 5 and min(below.values()) > 1 and self._rows[at][column] not in below
+        return (
+            below.total() > _FEW_ROWS
+            and min(below.values()) > 1
+            and self._rows[at][column] not in below
+        )
 
     def has_units(self, header: int) -> bool:
-        if len(self._rows) < header + 5:
+        if len(self._rows) < header + _FEW_ROWS:
             return False
         over = self._over_values(header + 1)
         is_data = "value" in self._sorts[header + 1] or self._repeats_any(header + 1)

@@ -15,6 +15,7 @@ from roughkit.io.formats.parquet import read_parquet, read_parquet_folder
 from roughkit.io.formats.rses import read_rses
 from roughkit.io.formats.xlsx import read_xlsx
 from roughkit.io.raw import RawTable, Request
+from roughkit.io.raw import source_name as source_name
 from roughkit.io.stream import Stream, open_stream
 
 _BINARY = {"xlsx": rb"PK\x03\x04", "Parquet": rb"PAR1", "MATLAB": rb"MATLAB \d\.\d MAT-file"}
@@ -49,22 +50,18 @@ _OPTIONS_FOR = {
 }
 
 
-def source_name(path: str | os.PathLike[str]) -> str:
-    return "Standard input" if path == "-" else repr(os.fspath(path))
-
-
 @contextmanager
-def open_table(path: str | os.PathLike[str], request: Request) -> Iterator[RawTable]:
-    name = os.fspath(path)
+def open_table(request: Request) -> Iterator[RawTable]:
+    name = os.fspath(request.path)
+    path = None if request.path == "-" else Path(os.path.expanduser(name))
     if name.startswith("demo:"):
         _check_options("demo", request)
         yield read_demo(name.removeprefix("demo:"))
-    elif path != "-" and os.path.isdir(os.path.expanduser(name)):
+    elif path and os.path.isdir(path):
         _check_options("Parquet", request)
-        yield read_parquet_folder(Path(os.path.expanduser(name)), request)
+        yield read_parquet_folder(path, request)
     else:
-        file = None if path == "-" else Path(os.path.expanduser(name))
-        with open_stream(file, request) as stream:
+        with open_stream(path, request) as stream:
             yield _read(stream, name.lower(), request)
 
 

@@ -19,6 +19,7 @@ from roughkit.text import listed
 
 _DAY_ZERO = dt.date(1899, 12, 31)
 """The date that Excel gives to a bare time of day."""
+_MOST_BLANK_ROWS = 1000  # searched for the top of the table; bounds the time on an empty sheet
 _LAST_CELL = re.compile(rb'dimension ref="\w+:([A-Z]+)(\d+)"')
 
 
@@ -30,7 +31,7 @@ def read_xlsx(stream: Stream, request: Request) -> RawTable:
         _check_archive(content, request.source)
         book = fastexcel.read_excel(content)
         name, text = _chosen_sheet(book, request)
-        filled = [at for at, row in enumerate(text.head(1000).iter_rows()) if any(row)]
+        filled = [at for at, row in enumerate(text.head(_MOST_BLANK_ROWS).iter_rows()) if any(row)]
         head = text.head(max(filled[0] if filled else 0, request.options.skip or 0) + HEAD_ROWS)
         layout = find_layout([[cell or "" for cell in row] for row in head.iter_rows()], request)
         columns, stored = _body(book, name, text[layout.start :], layout.start)
