@@ -68,9 +68,13 @@ def test_codes_survive(tmp_path, cells):
     assert column(tmp_path, cells) == cells
 
 
-def test_amounts_in_fields_of_fixed_width_are_numbers(tmp_path):
+def test_padded_digits_are_numbers_only_on_request(tmp_path):
     amounts = [0] * 5 + [number**2 for number in range(3, 20)]
-    assert column(tmp_path, [f"{amount:05d}" for amount in amounts]) == amounts
+    cells = [f"{amount:05d}" for amount in amounts]
+    frame, info = read(tmp_path, "\n".join(["v", *cells]))
+    assert frame["v"].to_list() == cells
+    assert any("numeric=" in note for note in info.notes)
+    assert column(tmp_path, cells, numeric=["v"]) == amounts
 
 
 def test_na_among_codes_is_missing(tmp_path):

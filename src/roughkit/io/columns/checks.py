@@ -39,7 +39,8 @@ class Checks:
         kept = ~is_free | (n_strays == 0) | (text.count(values.is_not_null()) > _MANY_MEASURES)
         if (may_be_codes := kept & is_free & is_whole).any():
             for at in np.flatnonzero(may_be_codes & (text.matches(numbers.CODE) > 0)).tolist():
-                kept[at] = self._is_padded_amount(text.one(at), text.holding(values).column(at))
+                kept[at] = False
+                self._note_codes(text.one(at))
         for at in np.flatnonzero(kept & (n_strays > 0)).tolist():
             self._weigh_strays(text.one(at), text.holding(values).column(at), "number")
             kept[at] = False
@@ -51,27 +52,14 @@ class Checks:
         self._weigh_strays(text, values, "date")
         return False
 
-    def _is_padded_amount(self, text: Named, values: pl.Series) -> bool:
-        """Tell amounts in fields of fixed width (00000, 00043, 00202) from codes.
-
-        Amounts pile up at zero, leave gaps, and have one spelling each.
-        """
-        distinct, amounts = text.cells.unique().drop_nulls(), values.drop_nulls()
-        if len(distinct) <= _MANY_INTEGERS or len(amounts) < text.cells.count():
-            return False
-        padded = distinct.filter(distinct.str.contains(numbers.CODE))
-        if (
-            3 * len(padded) > len(distinct)
-            and amounts.n_unique() == len(distinct)
-            and (amounts > len(distinct)).any()
-            and amounts.mode().to_list() == [0]
-        ):
-            return True
-        self.request.note(
-            f"Column {text.name!r} was read as codes, since a number would lose digits of "
-            f"{excerpt(str(padded.max()))}. If it holds amounts, give {option('numeric')}."
-        )
-        return False
+    def _note_codes(self, text: Named) -> None:
+        distinct = text.cells.unique().drop_nulls()
+        if len(distinct) > _MANY_INTEGERS:
+            code = str(distinct.filter(distinct.str.contains(numbers.CODE)).max())
+            self.request.note(
+                f"Column {text.name!r} was read as codes, since a number would lose digits of "
+                f"{excerpt(code)}. If it holds amounts, give {option('numeric')}."
+            )
 
     def _weigh_strays(self, text: Named, values: pl.Series, seeming: str) -> None:
         """Raise if a column's words are slips among its values. Otherwise it is nominal."""
