@@ -41,8 +41,7 @@ def plain_numbers(
     # With a decimal comma, polars would take a thousands point for a decimal one.
     if mark == separator or (mark == "," and any(holds(one, r"\.[0-9]") for one in blocks)):
         return None
-    leading_zero = rf"(?:^|[\n {dialect.quote}\x{ord(separator):02x}])0[0-9]"
-    has_codes = cache(lambda: any(holds(block, leading_zero) for block in blocks))
+    has_codes = cache(lambda: any(_has_leading_zero(block, dialect) for block in blocks))
     as_points = str.maketrans(",.", ".,") if mark == "," else {}
     schema: dict[str, Any] = dict.fromkeys(names, pl.String)
     markers: set[str] = set()
@@ -59,6 +58,12 @@ def plain_numbers(
     # Looking out for a word slows the parser by a third, so it does only if the file uses one.
     numeric = [name for name in names if schema[name] is not pl.String]
     return Plan(schema, dict.fromkeys(numeric, min(markers - {""})) if markers - {""} else {}, mark)
+
+
+def _has_leading_zero(block: bytes, dialect: Dialect) -> bool:
+    """The first cell is tested apart, since an anchor in the pattern slows the search."""
+    starts = rf"[\n {dialect.quote}\x{ord(dialect.separator):02x}]"
+    return bool(re.match(rb"0[0-9]", block)) or holds(block, f"{starts}0[0-9]")
 
 
 def _shows_point(cell: str) -> bool:
