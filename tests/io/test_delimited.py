@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
-from roughkit import RoughkitWarning, read_table
+from roughkit import InputError, RoughkitWarning, read_table
 from roughkit.io import stream
 from tests.io.files import batches, read, refusal, saved
 
@@ -68,7 +68,7 @@ def test_spaces_part_cells_except_in_a_csv(tmp_path):
     aligned = CLEAN.write_csv(separator=" ").replace(" ", "   ").replace("o   P", "o P")
     assert_frame_equal(read(tmp_path, aligned, "table.txt")[0], CLEAN)
     assert_frame_equal(read(tmp_path, aligned, separator="space")[0], CLEAN)
-    assert "--separator space" in read(tmp_path, aligned)[1].warnings[0]
+    assert "separator='space'" in read(tmp_path, aligned)[1].warnings[0]
 
 
 @pytest.mark.parametrize(
@@ -87,13 +87,13 @@ def test_encodings(tmp_path, encoding, words):
     text = "a,b\n" + "".join(f"{word},1\n" for word in words)
     frame, info = read(tmp_path, text.encode(encoding))
     assert frame["a"].to_list() == words
-    assert any("--encoding" in one for one in info.warnings) == (encoding != "utf-8")
+    assert any("encoding=" in one for one in info.warnings) == (encoding != "utf-8")
 
 
 def test_the_encoding_can_be_given(tmp_path):
     content = "a,b\nżółć,1\n".encode("iso8859-2")
     assert read(tmp_path, content, encoding="latin2")[0]["a"][0] == "żółć"
-    assert "--encoding" in refusal(read, tmp_path, content, encoding="utf-8")
+    assert "encoding=" in refusal(read, tmp_path, content, encoding="utf-8")
     assert "no encoding" in refusal(read, tmp_path, content, encoding="rot13")
 
 
@@ -237,6 +237,28 @@ def test_a_long_file_is_typed_like_a_short_one(tmp_path, monkeypatch, late, mark
     in_many, other_info = read_table(path, return_info=True)
     assert_frame_equal(in_many, in_one_block)
     assert other_info == info
+
+
+CELLS = st.sampled_from(["", "a", " 1", '""', '"a,\n"', '"a""b"', ' "a,b"', '5" nail', "a\r"])
+
+
+@given(
+    st.lists(st.lists(CELLS, min_size=1, max_size=3).map(",".join), min_size=1, max_size=3),
+    st.sampled_from(["\n", "\r\n"]),
+)
+def test_polars_reads_a_block_as_the_csv_module_does(tmp_path, monkeypatch, lines, ending):
+    path = saved(tmp_path, ending.join(["v,w", *['"p",q'] * 3, *lines]))
+
+    def outcome():
+        try:
+            return read_table(path, return_info=True, separator=",", header=True, skip=0)[0].rows()
+        except InputError as error:
+            return str(error)
+
+    fast = outcome()
+    with monkeypatch.context() as patch:
+        patch.setattr("roughkit.io.formats.delimited._Body._regular", lambda *_: None)
+        assert fast == outcome()
 
 
 def test_a_wide_file(tmp_path):

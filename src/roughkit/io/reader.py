@@ -1,23 +1,23 @@
 """From a raw table to typed columns, and the account of how that went."""
 
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from roughkit.arrays import Ints
-from roughkit.errors import InputError
-from roughkit.io.columns.kinds import Columns, ColumnTyper
+from roughkit.errors import InputError, option
+from roughkit.io.columns.kinds import ColumnTyper
 from roughkit.io.columns.nominals import MOST_CATEGORIES
 from roughkit.io.columns.spellings import PADDING, folded
-from roughkit.io.columns.stacks import nameless
 from roughkit.io.formats.footer import without_footer
 from roughkit.io.info import Reading, TableInfo
-from roughkit.io.raw import RawRows, RawTable, Request, some
+from roughkit.io.raw import RawRows, RawTable, Request, excerpt
 from roughkit.table.schema import Column, Kind
-from roughkit.text import count
+from roughkit.text import count, listed
 
 _KINDS: dict[Any, Kind] = {
     pl.Date: "date",
@@ -30,8 +30,9 @@ _KINDS: dict[Any, Kind] = {
 class Reader:
     """Picks the wanted rows and columns out of a table's parts, and has them typed."""
 
-    def __init__(self, table: RawTable, request: Request, columns: Sequence[Column] | None) -> None:
-        self._table, self._request, options = table, request, request.options
+    def __init__(self, table: RawTable, request: Request) -> None:
+        self._table, self._request = table, request
+        options, columns = request.options, request.columns
         self._typer = typer = ColumnTyper(table, request)
         self._for_model = columns is not None
         # In a model's batches, each row is to get its prediction.
@@ -39,15 +40,18 @@ class Reader:
         self._ignored: list[str] = []
         self._wanted: dict[str, str] = {}  # from the name in the file to the name in the result
         if columns is not None:
-            found = self._found([column.name for column in columns])
+            found = self._found(request.needed)
             self._wanted = dict(zip(found, request.needed, strict=True))
-            typer.kinds |= {name: one.kind for name, one in zip(found, columns, strict=True)}
             typer.known = dict(zip(found, columns, strict=True))
+            typer.kinds |= {name: column.kind for name, column in typer.known.items()}
             return
         names = dict.fromkeys(table.names)
         nominal, numeric = options.columns("nominal", names), options.columns("numeric", names)
         if both := [name for name in nominal if name in numeric]:
-            raise InputError(f"Both --nominal and --numeric list {some(both)}. Choose one.")
+            raise InputError(
+                f"Both {option('nominal')} and {option('numeric')} list "
+                f"{listed(both, show=excerpt)}. Choose one."
+            )
         typer.kinds |= dict.fromkeys(nominal, "nominal") | dict.fromkeys(numeric, "number")
         self._ignored = options.columns("ignore", names)
         left_out = set(self._ignored)
@@ -63,28 +67,31 @@ class Reader:
             alike.setdefault(folded(name), []).append(name)
         found = [[name] if name in names else alike.pop(folded(name), []) for name in needed]
         if absent := [name for name, its in zip(needed, found, strict=True) if len(its) != 1]:
-            has = (
-                f"It has {some(self._table.names)}." if self._table.header else "It has no header."
-            )
+            has = listed(self._table.names, 5, excerpt) if self._table.header else "no header"
             raise InputError(
                 f"{self._request.source} lacks {count(len(absent), 'column')} that the model "
-                f"needs: {some(absent, 20)}. {has}"
+                f"needs: {listed(absent, 20, excerpt)}. It has {has}."
             )
         return [its[0] for its in found]
 
-    def refuse_empty(self) -> NoReturn:
-        raise InputError(f"{self._request.source} is empty: it has column names but no rows.")
+    def parts(self) -> Iterator[RawRows]:
+        """Yield the rows of data, in at least one part: in just one if the table is read whole."""
+        parts: Iterable[RawRows] = filter(len, self._table.parts)
+        if not self._request.in_batches and (parts := list(parts)):
+            parts = [RawRows.joined(parts)]
+        parts = filter(len, map(self._without_layout, parts) if self._drops_layout else parts)
+        if (first := next(parts, None)) is None:
+            raise InputError(f"{self._request.source} is empty: it has column names but no rows.")
+        yield first
+        yield from parts
 
-    def data_rows(self, part: RawRows) -> RawRows:
-        """Leave out empty rows and repeated headers."""
-        if not self._drops_layout:
-            return part
+    def _without_layout(self, part: RawRows) -> RawRows:
         if len(empty := _rows_where(part.cells, lambda _, column: _is_blank(column))):
             self._request.note("Empty rows were left out.")
-            part = part.taking(np.delete(np.arange(len(part.rows)), empty))
+            part = part.without(empty)
         if len(headers := self._repeated_headers(part.cells)):
             self._request.note("Rows that repeat the header were left out.", warning=True)
-            part = part.taking(np.delete(np.arange(len(part.rows)), headers))
+            part = part.without(headers)
         return part
 
     def _repeated_headers(self, cells: pl.DataFrame) -> Ints:
@@ -112,18 +119,19 @@ class Reader:
         self._request.note("Columns with neither a name nor a value were left out.")
         return replace(part, cells=pl.DataFrame([one for one in cells if one.name not in filler]))
 
-    def typed(self, part: RawRows) -> Columns:
-        cells = nameless(part.cells)
+    def typed(self, part: RawRows) -> pl.DataFrame:
+        cells = {column.name: column.alias("") for column in part.cells}
         for name in self._wanted:
             if part.parsed_mark and cells[name].dtype == pl.Float64:
                 self._typer.decimal.shown(name, part.parsed_mark)
         typed = self._typer.type(part.rows, {name: cells[name] for name in self._wanted})
-        return {self._wanted[name]: column for name, column in typed.items()}
+        return pl.DataFrame([column.alias(self._wanted[name]) for name, column in typed.items()])
 
-    def settle_kinds(self, typed: Columns) -> None:
+    def settle_kinds(self, typed: pl.DataFrame) -> None:
         """Have later parts read as these columns were."""
         typer = self._typer
-        for name, column in typed.items():
+        for column in typed:
+            name, column = column.name, column.alias("")
             if column.dtype == pl.String:
                 values = column.unique().drop_nulls().head(MOST_CATEGORIES).to_list()
                 spellings = tuple(typer.spellings.get(name, {}).items())
@@ -134,7 +142,7 @@ class Reader:
             elif kind := "number" if column.dtype.is_numeric() else _KINDS.get(type(column.dtype)):
                 typer.kinds[name] = kind
 
-    def info(self, source: str) -> TableInfo:
+    def info(self) -> TableInfo:
         table, typer, request = self._table, self._typer, self._request
         decimal, day_first = typer.decimal.of(), typer.day_first.of()
         if decimal == ",":
@@ -142,7 +150,9 @@ class Reader:
         if day_first is not None:
             request.note(f"Dates were read with the {'day' if day_first else 'month'} first.")
         if typer.markers:
-            request.note(f"Cells that hold {some(typer.markers)} were read as missing.")
+            request.note(
+                f"Cells that hold {listed(typer.markers, show=excerpt)} were read as missing."
+            )
         self._note_spellings()
         reading = Reading(
             header=table.header,
@@ -155,7 +165,7 @@ class Reader:
             day_first_by_column=typer.day_first.by_column(),
         )
         return TableInfo(
-            source=source,
+            source=os.fspath(request.path),
             format=table.format,
             target=table.target if table.target in self._wanted else None,
             ignored=tuple(self._ignored),
@@ -167,16 +177,13 @@ class Reader:
 
     def _note_spellings(self) -> None:
         changes = [
-            f"{some([other])} as {some([category])} in column {name!r}"
+            f"{excerpt(other)} as {excerpt(category)} in column {name!r}"
             for name, spellings in self._typer.spellings.items()
             for other, category in spellings.items()
             if other.strip(PADDING) != category
         ]
         if changes:
-            more = f", and {len(changes) - 3:,} more" if len(changes) > 3 else ""
-            sentence = (
-                f"Other spellings of a value were read as one: {', '.join(changes[:3])}{more}."
-            )
+            sentence = f"Other spellings of a value were read as one: {listed(changes, 3, str)}."
             self._request.note(sentence, warning=True)
 
 

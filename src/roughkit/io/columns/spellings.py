@@ -1,4 +1,4 @@
-"""Which cells are holes, and which spellings are one category."""
+"""Which cells are missing, and which spellings are one category."""
 
 import re
 import unicodedata
@@ -12,6 +12,8 @@ MISSING_AMONG_NUMBERS = frozenset({"NA", "na", "NaN", "nan", "NAN", "<NA>", "NaT
 
 PADDING = " \t\r\n\0\u00a0\u2007\u202f\u3000\u200b\ufeff"
 
+_SHORTEST_WORD = 3  # letters; in fewer, case tells units and grades apart
+_SHORTEST_MIXED_CASE_WORD = 5  # from here, one irregular spelling is a name (iPhone) and no code
 _SHORT_WORDS = {"yes", "no", "true", "false", "ok", "ja", "si", "sí"}
 _ANSWER_PAIRS = ({"y", "n"}, {"m", "f"}, {"t", "f"})
 _DECIMAL = re.compile(r"[-+]?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")
@@ -51,10 +53,10 @@ def is_one_word(spellings: Collection[str], keys: Collection[str]) -> bool:
     if len(keys) == 2 and set(keys) in _ANSWER_PAIRS:
         return True
     letters = "".join(filter(str.isalpha, key))
-    if len(letters) < 3 or letters[::2] == letters[1::2] or len(set(letters)) == 1:
+    if len(letters) < _SHORTEST_WORD or letters[::2] == letters[1::2] or len(set(letters)) == 1:
         return False
     irregular = [s for s in cased if s not in (s.lower(), s.upper(), s.title(), s.capitalize())]
-    return len(irregular) <= (len(letters) >= 5)
+    return len(irregular) <= (len(letters) >= _SHORTEST_MIXED_CASE_WORD)
 
 
 def fold_spellings(counts: Mapping[str, int]) -> dict[str, str]:
@@ -75,22 +77,22 @@ def fold_spellings(counts: Mapping[str, int]) -> dict[str, str]:
 class Matcher:
     """Reads cells as the categories of a model's column."""
 
-    def __init__(self, column: Column, holes: Collection[str]) -> None:
+    def __init__(self, column: Column, markers: Collection[str]) -> None:
         own = [str(category) for category in column.categories]
         self._exact = {tidy(text): text for text in own}
         self._exact |= dict(column.spellings) | {text: text for text in own}
-        self._holes = {*holes, *(MISSING_AMONG_NUMBERS if own and are_numbers(own) else ())}
+        self._markers = {*markers, *(MISSING_AMONG_NUMBERS if own and are_numbers(own) else ())}
         self._alike: dict[str | float, list[str]] = {}
         for text in own:
             self._alike.setdefault(_value_or_key(text), []).append(text)
         self._keys = {folded(text) for text in own}
 
     def __call__(self, cell: str) -> str | None:
-        """Return the cell's category, None for a hole, or its own text if it is new."""
+        """Return the cell's category, None if it is missing, or its own text if it is new."""
         for text in (cell, tidy(cell)):
             if text in self._exact:
                 return self._exact[text]
-        if text in self._holes:
+        if text in self._markers:
             return None
         alike = self._alike.get(key := _value_or_key(text), [])
         if len(alike) == 1 and (isinstance(key, float) or is_one_word([text, *alike], self._keys)):

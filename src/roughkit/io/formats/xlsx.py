@@ -10,14 +10,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from roughkit.errors import InputError, unknown_name
+from roughkit.errors import InputError, option, unknown_name
 from roughkit.io import limits
 from roughkit.io.formats.layout import HEAD_ROWS, find_layout
-from roughkit.io.raw import RawRows, RawTable, Request, some
+from roughkit.io.raw import RawRows, RawTable, Request, excerpt
 from roughkit.io.stream import Stream, damaged
+from roughkit.text import listed
 
 _DAY_ZERO = dt.date(1899, 12, 31)
 """The date that Excel gives to a bare time of day."""
+_MOST_BLANK_ROWS = 1000  # searched for the top of the table; bounds the time on an empty sheet
 _LAST_CELL = re.compile(rb'dimension ref="\w+:([A-Z]+)(\d+)"')
 
 
@@ -29,7 +31,7 @@ def read_xlsx(stream: Stream, request: Request) -> RawTable:
         _check_archive(content, request.source)
         book = fastexcel.read_excel(content)
         name, text = _chosen_sheet(book, request)
-        filled = [at for at, row in enumerate(text.head(1000).iter_rows()) if any(row)]
+        filled = [at for at, row in enumerate(text.head(_MOST_BLANK_ROWS).iter_rows()) if any(row)]
         head = text.head(max(filled[0] if filled else 0, request.options.skip or 0) + HEAD_ROWS)
         layout = find_layout([[cell or "" for cell in row] for row in head.iter_rows()], request)
         columns, stored = _body(book, name, text[layout.start :], layout.start)
@@ -83,7 +85,11 @@ def _chosen_sheet(book: Any, request: Request) -> tuple[str, pl.DataFrame]:
     if chosen is None:
         raise InputError(f"{request.source} is empty.")
     others = [name for name in names if name != chosen.name]
-    advice = f" For another, give --sheet: there is also {some(others)}." if others else ""
+    advice = (
+        f" For another, give {option('sheet')}: there is also {listed(others, show=excerpt)}."
+        if others
+        else ""
+    )
     request.note(f"The sheet {chosen.name!r} was read.{advice}", warning=bool(others))
     return chosen.name, chosen.to_polars()
 
