@@ -8,20 +8,20 @@ from scipy.special import ndtri
 
 from roughkit.arrays import Bools, Floats, Ints
 from roughkit.model.rule import Condition, Op
+from roughkit.rules import constants
 from roughkit.rules.kernels import conditions as tests
-from roughkit.rules.kernels.bins import blur, cut_columns, row_hashes
+from roughkit.rules.kernels.bins import cut_columns, jitter, row_hashes
 from roughkit.runtime.threads import run_blocks
 from roughkit.table import Schema, Table
 from roughkit.table.units import from_number, tidy_threshold
 
-_MOST_CATEGORIES = 20_000
-_SHIFTS = 0.04 * ndtri((np.arange(16) + 0.5) / 16)
+_SHIFTS = constants.JITTER * ndtri((np.arange(16) + 0.5) / 16)
 
 
 class BinnedRows(NamedTuple):
-    """Rows as bins by column, with each row's mass of each class in `targets`, classes by rows.
+    """Rows as bins by column, with each row's weight of each class in `targets`, classes by rows.
 
-    Column j has `sizes[j]` bins, and the last is for its holes.
+    Column j has `sizes[j]` bins, and the last is for its missing values.
     """
 
     codes: Ints
@@ -64,7 +64,7 @@ class Bins:
             threshold = tidy_threshold(column, (below + above) / 2, below, above, includes=side)
         return Condition(column.name, ops[test == tests.ABOVE], from_number(column, threshold))
 
-    def blurred(self, rows: BinnedRows, columns: Ints, copies: Ints) -> BinnedRows:
+    def jittered(self, rows: BinnedRows, columns: Ints, copies: Ints) -> BinnedRows:
         """Split each row into its `copies`, and move the numbers of those split a little.
 
         The rows hold `columns` alone.
@@ -72,7 +72,7 @@ class Bins:
         split, whole = np.flatnonzero(copies > 1), np.flatnonzero(copies <= 1)
         split = split.repeat(copies[split])
         moved, numeric = rows.codes.take(split, axis=1), ~self.schema.nominal[columns]
-        blur(moved, np.flatnonzero(numeric), rows.sizes, self.reach[columns], _SHIFTS)
+        jitter(moved, np.flatnonzero(numeric), rows.sizes, self.reach[columns], _SHIFTS)
         return rows._replace(
             codes=np.ascontiguousarray(np.hstack([moved, rows.codes[:, whole]])),
             targets=np.hstack([rows.targets[:, split] / copies[split], rows.targets[:, whole]]),
@@ -80,7 +80,7 @@ class Bins:
 
 
 def bin_table(
-    table: Table, labels: Ints, mass: Floats, n_bins: int, n_jobs: int | None
+    table: Table, labels: Ints, weights: Floats, n_bins: int, n_jobs: int | None
 ) -> tuple[Bins, BinnedRows]:
     """Bin every column, and merge the rows that are then alike.
 
@@ -95,25 +95,27 @@ def bin_table(
     def cut(start: int, stop: int) -> None:
         block, sides = positions[start:stop], np.empty((2, n_classes))
         orders = np.fmin(values[block], np.inf).argsort(axis=1)  # NaN would slow the sort
-        cut_columns(values, orders, block, labels, mass, sides, codes, gaps, reach, sizes)
+        cut_columns(values, orders, block, labels, weights, sides, codes, gaps, reach, sizes)
 
     run_blocks(cut, len(positions), n_jobs, seconds=len(positions) * table.n_rows * 2e-8)
     categories: dict[int, Ints] = {}
     for position in np.flatnonzero(~ordered).tolist():
         n_categories = int(table.schema.n_categories[position])
         cells = np.fmin(values[position], n_categories).astype(np.intp)
-        counts = np.bincount(cells, mass, n_categories + 1)[:-1]
-        categories[position] = frequent = np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES]
+        counts = np.bincount(cells, weights, n_categories + 1)[:-1]
+        categories[position] = frequent = np.argsort(-counts, kind="stable")[
+            : constants.MOST_CATEGORIES
+        ]
         bins = np.full(n_categories + 1, len(frequent), dtype=np.uint16)
         bins[frequent] = np.arange(len(frequent))
         codes[position], sizes[position] = bins[cells], len(frequent) + 1
-    rows, targets = merge_alike(codes, labels, mass, n_classes)
+    rows, targets = merge_alike(codes, labels, weights, n_classes)
     binned = BinnedRows(codes.take(rows, axis=1), sizes, ordered, targets)
     return Bins(table.schema, sizes, gaps, reach, categories), binned
 
 
-def merge_alike(codes: Ints, labels: Ints, mass: Floats, n_classes: int) -> tuple[Ints, Floats]:
-    """Return one row for each pattern of `codes`, and the patterns' masses by class."""
+def merge_alike(codes: Ints, labels: Ints, weights: Floats, n_classes: int) -> tuple[Ints, Floats]:
+    """Return one row for each pattern of `codes`, and the patterns' weights by class."""
     hashes = row_hashes(codes)
     order = hashes.argsort()
     ascending = hashes[order]
@@ -121,6 +123,6 @@ def merge_alike(codes: Ints, labels: Ints, mass: Floats, n_classes: int) -> tupl
     patterns = np.cumsum(is_first) - 1
     n_patterns = int(patterns[-1]) + 1
     targets = np.bincount(
-        labels[order] * n_patterns + patterns, mass[order], n_classes * n_patterns
+        labels[order] * n_patterns + patterns, weights[order], n_classes * n_patterns
     )
     return order[is_first], targets.reshape(n_classes, -1).astype(np.float64, copy=False)

@@ -1,20 +1,15 @@
-"""Candidate rules for one class, from the slope of the loss."""
+"""Candidate rules for one label, from the gradient of the loss."""
 
 import numpy as np
 
 from roughkit.arrays import Bits, Floats, Ints
+from roughkit.rules import constants
 from roughkit.rules.binning import BinnedRows
 from roughkit.rules.kernels import conditions as kernels
-from roughkit.rules.kernels.logistic import covered_sum
-from roughkit.rules.weights import Evidence
+from roughkit.rules.losses import Loss
 
 Conditions = tuple[tuple[int, int, int], ...]
 """A rule on bins: (column, test, value) for each condition, sorted."""
-
-_BEAM_WIDTH = 3
-_SEARCH_RIDGE = 0.5
-_LEAST_ODDS_RATIO = 1.1
-_WARINESS = 0.05
 
 
 def size_of(conditions: Conditions) -> int:
@@ -37,53 +32,42 @@ class Proposer:
         kernels.cover_bits(self._codes, self._starts, rule, cover)
         return cover
 
-    def column_gains(self, evidence: Evidence, label: int) -> Floats:
+    def column_gains(self, loss: Loss, label: int) -> Floats:
         """Return what each column's best single condition promises."""
         found, gains = np.empty((len(self._ordered), 4), np.int64), np.empty(len(self._ordered))
-        slopes = self._slopes(evidence, label, 0.0, 0.0)
-        kernels.best_conditions(self._by_row, self._starts, self._ordered, *slopes, 1, found, gains)
+        packed = self._packed(loss, label, 0.0, 0.0)
+        kernels.best_conditions(self._by_row, self._starts, self._ordered, *packed, 1, found, gains)
         return gains
 
-    def propose(
-        self, evidence: Evidence, label: int, cost: float, start: Conditions = ()
-    ) -> Conditions:
+    def propose(self, loss: Loss, label: int, cost: float, start: Conditions = ()) -> Conditions:
         """Return a new rule, or one improved from `start`. With none to offer, return `start`.
 
         A rule for a class that is no commoner among its rows than elsewhere can still lower the
         loss, by correcting other rules, but no reader would believe it. If the search finds such
         a rule, it tries once more with a charge on every row of another class.
         """
-        for wariness in (0.0, _WARINESS):
-            rule = self._searched(self._slopes(evidence, label, cost, wariness), start)
-            if rule == start or self._is_believable(evidence, label, rule):
+        for other_class_penalty in (0.0, constants.OTHER_CLASS_PENALTY):
+            rule = self._searched(self._packed(loss, label, cost, other_class_penalty), start)
+            if rule == start or loss.is_believable(label, self.cover(rule)):
                 return rule
         return start
 
-    def _is_believable(self, evidence: Evidence, label: int, rule: Conditions) -> bool:
-        cover, sizes = self.cover(rule), evidence.observed[: evidence.n_classes]
-        own = covered_sum(evidence.targets[label], cover)
-        others = covered_sum(evidence.mass, cover) - own
-        return own * (sizes.sum() - sizes[label]) >= _LEAST_ODDS_RATIO * others * sizes[label]
-
-    def _slopes(
-        self, evidence: Evidence, label: int, cost: float, wariness: float
+    def _packed(
+        self, loss: Loss, label: int, cost: float, other_class_penalty: float
     ) -> tuple[Ints, Ints, Floats]:
-        mass, target = evidence.mass, evidence.targets[label]
-        if wariness:
-            target = target - wariness * (mass - target)
-        rows, packed = np.empty(len(mass) + 1, np.uint32), np.empty(len(mass), np.int64)
-        terms = np.array([0.0, _SEARCH_RIDGE, cost, 0.0, 0.0])
-        state = (evidence.odds[label], evidence.totals, target, mass)
-        count = kernels.pack_slopes(*state, self._floor, rows, packed, terms)
+        gradients, hessians = loss.gradient_hessian(label, other_class_penalty)
+        rows, packed = np.empty(len(gradients) + 1, np.uint32), np.empty(len(gradients), np.int64)
+        terms = np.array([0.0, constants.SEARCH_RIDGE, cost, 0.0, 0.0])
+        count = kernels.pack_gradients(gradients, hessians, self._floor, rows, packed, terms)
         return packed, rows[:count], terms
 
-    def _searched(self, slopes: tuple[Ints, Ints, Floats], start: Conditions) -> Conditions:
-        search = (self._by_row, self._codes, self._starts, self._ordered, *slopes)
+    def _searched(self, packed: tuple[Ints, Ints, Floats], start: Conditions) -> Conditions:
+        search = (self._by_row, self._codes, self._starts, self._ordered, *packed)
         rule = np.zeros((self._max_conditions, 3), np.int64)
         if start:
             length, rule[: len(start)] = len(start), start
         else:
-            length = kernels.grow_rule(*search, _BEAM_WIDTH, rule)
+            length = kernels.grow_rule(*search, constants.BEAM_WIDTH, rule)
         if length > 1 or start:
             length = kernels.polish_rule(*search, length, rule)
         return tuple(sorted(map(tuple, rule[:length].tolist())))

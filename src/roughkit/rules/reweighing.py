@@ -53,7 +53,7 @@ def fitted_weights(
     """Return the rules' weights and the priors that fit the counts best, beginning at `start`."""
     targets = firings.counts * emphasis[:, None]
     evidence = Evidence(targets * (firings.counts.sum() / targets.sum()))
-    flags, slots = np.zeros(len(evidence.mass), dtype=np.uint8), []
+    flags, slots = np.zeros(evidence.n_rows, dtype=np.uint8), []
     for rule, (label, weight) in enumerate(zip(labels, start, strict=True)):
         flags[: len(firings.patterns)] = firings.fired(rule)
         cover = np.packbits(flags, bitorder="little").view(np.uint64)

@@ -5,15 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from roughkit.arrays import Floats, Ints
+from roughkit.rules import constants
 from roughkit.rules.binning import BinnedRows
+from roughkit.rules.losses import LogLoss, Loss
 from roughkit.rules.proposals import Conditions, Proposer, size_of
 from roughkit.rules.weights import Evidence
 from roughkit.runtime.progress import Advance, task
 from roughkit.runtime.threads import run_each
-
-_LOSS_SHARE = 0.2
-_SETTLED = 0.05
-"""A trial's weights are good enough once a sweep gains less than this share of a condition."""
 
 
 class Budget(NamedTuple):
@@ -28,11 +26,15 @@ class Budget(NamedTuple):
 class RuleSearch:
     """Rules on binned rows. `rules` maps each slot of `evidence` that is in use to its rule."""
 
-    def __init__(self, rows: BinnedRows, budget: Budget, emphasis: Floats) -> None:
-        """A row of class c weighs `emphasis[c]` in `rows`."""
-        self.emphasis = emphasis
-        self.budget, self.evidence = budget, Evidence(rows.targets)
-        self.proposer = Proposer(rows, budget.max_conditions, 0.02 * min(budget.cost, 3))
+    def __init__(
+        self, rows: BinnedRows, budget: Budget, class_weight: Floats, loss: type[Loss] = LogLoss
+    ) -> None:
+        """A row of class c weighs `class_weight[c]` in `rows`."""
+        self.class_weight = class_weight
+        self.budget, self.evidence = budget, Evidence(rows.targets, loss)
+        self.proposer = Proposer(
+            rows, budget.max_conditions, constants.SUBSAMPLE_FLOOR * min(budget.cost, 3)
+        )
         self.rules: dict[int, Conditions] = {}
         self.empty_loss = self.loss = self.evidence.loss()
         self.size = 0
@@ -45,20 +47,21 @@ class RuleSearch:
         That keeps the list short where the classes overlap and more rules gain little, and adds
         nothing where they can be told apart exactly.
         """
-        few = 3 * self.evidence.n_classes  # until then, the loss left says little of the noise
+        few = constants.CONDITIONS_BEFORE_LOSS_SHARE * self.evidence.n_classes
         per_condition = self.loss / (self.size + few) * min(self.size / few, 1)
         # On a long table, even a small share of the loss is far beyond chance.
-        return self.budget.cost + min(_LOSS_SHARE * per_condition, 4 + 0.0015 * self.loss)
+        cap = constants.LOSS_SHARE_CAP + constants.LOSS_SHARE_CAP_GROWTH * self.loss
+        return self.budget.cost + min(constants.LOSS_SHARE * per_condition, cap)
 
     def price(self, label: int) -> float:
         """A heavy row is still one row of evidence, so its class pays more for a condition."""
-        return self.cost * self._heft(label) ** 0.5
+        return self.cost * self._row_weight(label) ** 0.5
 
-    def _heft(self, label: int) -> float:
-        return max(float(self.emphasis[label]), 1.0)
+    def _row_weight(self, label: int) -> float:
+        return max(float(self.class_weight[label]), 1.0)
 
     def run(self) -> None:
-        n_rounds = 3 if len(self.evidence.mass) <= 4000 else 2  # a third gains little on many rows
+        n_rounds = 3 if self.evidence.n_rows <= constants.LONG_TABLE_ROWS else 2
         with task("Learning rules") as advance:
             for done in range(n_rounds):
                 has_grown = self._add_rules(advance)
@@ -78,12 +81,12 @@ class RuleSearch:
         self.evidence.refit_all(list(self.rules), sweeps, enough * self.cost)
         self.loss = self.evidence.loss()
 
-    def revise_rules(self, margin: float = 0.0, thrift: float = 1.0) -> bool:
+    def revise_rules(self, margin: float = 0.0, cost_share: float = 1.0) -> bool:
         """Drop or reshape each rule, given the others, and say if any changed.
 
-        A new shape must gain `margin`, and a dropped condition saves `thrift` times its cost.
+        A new shape must gain `margin`, and a dropped condition saves `cost_share` of its cost.
         """
-        changes = [self._revise(slot, margin, thrift) for slot in list(self.rules)]
+        changes = [self._revise(slot, margin, cost_share) for slot in list(self.rules)]
         self.settle()
         return any(changes)
 
@@ -105,7 +108,7 @@ class RuleSearch:
         return len(self.rules) > n_before
 
     def _proposed(self, label: int, start: Conditions = ()) -> Conditions:
-        return self.proposer.propose(self.evidence, label, self.price(label), start)
+        return self.proposer.propose(self.evidence.objective, label, self.price(label), start)
 
     def _promise(self, label: int, rule: Conditions) -> float:
         """Return the loss and cost with a rule added, the other rules' weights unchanged."""
@@ -114,27 +117,27 @@ class RuleSearch:
         loss = self.evidence.loss()
         restore()
         # Of a rule and its mirror image, people expect the one for the rarer class.
-        sizes = self.evidence.observed[: self.evidence.n_classes]
+        sizes = self.evidence.objective.label_sizes
         return loss + self.price(label) * size_of(rule) + self.cost * sizes[label] / sizes.sum() / 2
 
     def _offer(self, label: int, rule: Conditions) -> bool:
         return self._take(label, rule, self.loss, self.price(label))
 
-    def _revise(self, slot: int, margin: float, thrift: float) -> bool:
+    def _revise(self, slot: int, margin: float, cost_share: float) -> bool:
         label = int(self.evidence.labels[slot])
-        cost = thrift * self.price(label)
+        cost = cost_share * self.price(label)
         restore, old = self.evidence.snapshot(self._rivals(label)), self.rules.pop(slot)
         as_it_was = self.loss + cost * size_of(old)
         self.evidence.set_weight(slot, 0.0)
         for sweeps in (1, 4):  # more only if the other rules may yet make up for this one
-            self.evidence.refit(self._related(label), sweeps, _SETTLED * cost)
+            self.evidence.refit(self._related(label), sweeps, constants.TRIAL_TOLERANCE * cost)
             without = self.evidence.loss()
-            if without > as_it_was + 15 * cost:
+            if without > as_it_was + constants.HOPELESS_DROP * cost:
                 break
         new = self._proposed(label, old)
         # Shedding conditions needs no margin: it cannot be a fit to noise.
         bar = min(as_it_was, without) - (
-            1e-6 if set(new) < set(old) else margin * self._heft(label) + 1e-6
+            1e-6 if set(new) < set(old) else margin * self._row_weight(label) + 1e-6
         )
         if new == old or not self._take(label, new, bar, cost):
             if without >= as_it_was:
@@ -150,7 +153,9 @@ class RuleSearch:
         """Add a rule if the loss with it, plus its cost, is under `bar`."""
         restore = self.evidence.snapshot(self._rivals(label))
         slot = self._insert(label, rule)
-        self.evidence.refit(np.append(self._related(label), slot), 3, _SETTLED * cost)
+        self.evidence.refit(
+            np.append(self._related(label), slot), 3, constants.TRIAL_TOLERANCE * cost
+        )
         loss = self.evidence.loss()
         if loss + cost * size_of(rule) < bar:
             self.rules[slot], self.loss, self.size = rule, loss, self.size + size_of(rule)
@@ -161,7 +166,7 @@ class RuleSearch:
 
     def _insert(self, label: int, rule: Conditions) -> int:
         slot = self.evidence.add(label, self.proposer.cover(rule))
-        self.evidence.refit(np.array([slot, slot, label]), 5, _SETTLED * self.cost)
+        self.evidence.refit(np.array([slot, slot, label]), 5, constants.TRIAL_TOLERANCE * self.cost)
         return slot
 
     def _rivals(self, label: int) -> slice:

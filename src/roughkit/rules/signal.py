@@ -5,12 +5,11 @@ import math
 import numpy as np
 from scipy.special import xlogy
 
+from roughkit.rules import constants
 from roughkit.rules.binning import BinnedRows
 from roughkit.rules.kernels.logistic import covered_sum
 from roughkit.rules.proposals import size_of
 from roughkit.rules.search import RuleSearch
-
-_BEYOND_DOUBT = 6
 
 
 def chance_gain(rows: BinnedRows) -> float:
@@ -25,18 +24,18 @@ def warranted_rules(search: RuleSearch, chance: float) -> float:
     The number grows with the lead of the best first rule over `chance` for each of its
     conditions. Class weights are divided out, since they add no evidence.
     """
-    evidence, lead = search.evidence, 0.0
-    counts = evidence.targets / np.maximum(search.emphasis, 1e-300)[:, None]
+    loss, lead = search.evidence.objective, 0.0
+    counts = loss.targets / np.maximum(search.class_weight, 1e-300)[:, None]
     sizes, everyone = counts.sum(axis=1), counts.sum(axis=0)
     # The low cost lets the beam reach conditions that pay only together.
     for cost in (chance, search.cost):
         for label in np.argsort(-sizes, kind="stable").tolist():
-            if rule := search.proposer.propose(evidence, label, cost):
+            if rule := search.proposer.propose(loss, label, cost):
                 cover = search.proposer.cover(rule)
                 covered, correct = covered_sum(everyone, cover), covered_sum(counts[label], cover)
                 gain = _likelihood_ratio(correct, covered, sizes[label], sizes.sum())
                 lead = max(lead, gain - chance * size_of(rule))
-            if lead > _BEYOND_DOUBT:
+            if lead > constants.BEYOND_DOUBT:
                 return math.inf
     return math.ceil(lead**2 / 3)
 

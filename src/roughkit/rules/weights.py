@@ -1,11 +1,12 @@
-"""A prior for each class and a weight for each set of rows, fitted to the log-loss."""
+"""A prior for each label and a weight for each set of rows, fitted to a loss."""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from roughkit.arrays import Array, Bits, Floats, Ints
-from roughkit.rules.kernels.logistic import covered_sum, descend, penalty, shift
+from roughkit.rules.kernels.logistic import penalty
+from roughkit.rules.losses import RIDGE, LogLoss, Loss
 
 
 def _doubled(array: Array) -> Array:
@@ -13,23 +14,18 @@ def _doubled(array: Array) -> Array:
 
 
 class Evidence:
-    """The weights, with the scores that they give to rows whose class masses are `targets`.
+    """The weights, with the `objective` that follows the scores that they give to the rows.
 
-    Each weight has a slot. The first slots hold the priors, one a class, and cover all rows.
+    Each weight has a slot. The first slots hold the priors, one a label, and cover all rows.
     """
 
-    def __init__(self, targets: Floats) -> None:
-        self.n_classes, n_rows = targets.shape
-        self.targets = np.zeros((self.n_classes, n_rows + -n_rows % 64))
-        self.targets[:, :n_rows] = targets
-        self.mass = self.targets.sum(axis=0)
-        # A class of no weight keeps a finite prior.
-        self.observed: Floats = np.maximum(targets.sum(axis=1), 1e-9 * self.mass.sum())
-        self.weights: Floats = np.log(self.observed / self.observed.sum())
+    def __init__(self, targets: Floats, loss: type[Loss] = LogLoss) -> None:
+        self.objective = loss(targets)
+        self.weights: Floats = self.objective.prior.copy()
+        self.n_classes, self.n_rows = len(self.weights), self.objective.targets.shape[1]
         self.labels: Ints = np.arange(self.n_classes)
-        self.covers: Bits = np.full((self.n_classes, len(self.mass) // 64), ~np.uint64(0))
-        self.odds = np.repeat(np.exp(self.weights)[:, None], len(self.mass), axis=1)
-        self.totals = np.ones(len(self.mass))
+        self.covers: Bits = np.full((self.n_classes, self.n_rows // 64), ~np.uint64(0))
+        self.observed: Floats = self.objective.observed_by_priors()
         self._n_slots = self.n_classes
         self._free_slots: list[int] = []
 
@@ -41,7 +37,7 @@ class Evidence:
             self.covers, self.labels = _doubled(self.covers), _doubled(self.labels)
             self.observed, self.weights = _doubled(self.observed), _doubled(self.weights)
         self.covers[slot], self.labels[slot] = cover, label
-        self.observed[slot] = covered_sum(self.targets[label], cover)
+        self.observed[slot] = self.objective.observed(label, cover)
         self.set_weight(slot, weight)
         return slot
 
@@ -51,37 +47,30 @@ class Evidence:
 
     def set_weight(self, slot: int, weight: float) -> None:
         if weight != self.weights[slot]:
-            own = self.odds[self.labels[slot]]
-            shift(own, self.totals, self.covers[slot], weight - self.weights[slot])
+            self.objective.shift(self.labels[slot], self.covers[slot], weight - self.weights[slot])
             self.weights[slot] = weight
 
     def refit(self, slots: Ints, sweeps: int, enough: float) -> None:
         """Improve those weights until a sweep over them lowers the loss by less than `enough`."""
-        state = (self.odds, self.totals, self.mass, self.covers, self.labels, self.observed)
-        descend(*state, self.weights, slots, sweeps, enough)
+        state = (self.covers, self.labels, self.observed, self.weights)
+        self.objective.coordinate_descent(*state, slots, sweeps, enough)
 
     def refit_all(self, slots: list[int], sweeps: int, enough: float) -> None:
-        """Refit the priors and those weights, from totals free of gathered rounding errors."""
-        self.odds.sum(axis=0, out=self.totals)
+        """Refit the priors and those weights, from scores free of gathered rounding errors."""
+        self.objective.refresh()
         self.refit(np.array([*range(self.n_classes), *slots]), sweeps, enough)
 
     def snapshot(self, classes: slice) -> Callable[[], None]:
         """Return a function that undoes all later changes, if they touch only those classes."""
-        odds, totals, weights = self.odds[classes].copy(), self.totals.copy(), self.weights.copy()
+        restore_scores, weights = self.objective.snapshot(classes), self.weights.copy()
 
         def restore() -> None:
-            self.odds[classes], self.totals = odds, totals
+            restore_scores()
             self.weights[: len(weights)], self.weights[len(weights) :] = weights, 0.0
 
         return restore
 
-    def errors(self) -> float:
-        """Return the mass of the rows whose class does not score highest."""
-        correct = np.take_along_axis(self.targets, self.odds.argmax(axis=0)[None], axis=0)
-        return float(self.mass.sum() - correct.sum())
-
     def loss(self) -> float:
-        """Return the log-loss plus the penalty on the rules' weights."""
-        partition = np.einsum("i,i", self.mass, np.log(self.totals))
-        fit = partition - self.weights @ self.observed
-        return float(fit + penalty(self.weights[self.n_classes :]))
+        """Return the loss plus the penalty on the rules' weights."""
+        fit = self.objective.value() - self.weights @ self.observed
+        return float(fit + penalty(self.weights[self.n_classes :], *RIDGE))

@@ -1,4 +1,4 @@
-"""Bins for the rule search, and blurred copies of binned rows."""
+"""Bins for the rule search, and jittered copies of binned rows."""
 
 import math
 
@@ -16,20 +16,20 @@ def _mixed(word: np.uint64) -> np.uint64:
 
 @kernel
 def _purest_split(
-    order: Ints, ends: Ints, first: int, last: int, labels: Ints, mass: Floats, sides: Floats
+    order: Ints, ends: Ints, first: int, last: int, labels: Ints, weights: Floats, sides: Floats
 ) -> int:
     """Return the value, from `first` to before `last`, after which a cut lowers Gini most."""
     for label in range(sides.shape[1]):
         sides[0, label] = sides[1, label] = 0.0
     left = right = left_squares = right_squares = 0.0
     for row in order[ends[first] : ends[last + 1]]:
-        right_squares += mass[row] * (2 * sides[1, labels[row]] + mass[row])
-        sides[1, labels[row]] += mass[row]
-        right += mass[row]
+        right_squares += weights[row] * (2 * sides[1, labels[row]] + weights[row])
+        sides[1, labels[row]] += weights[row]
+        right += weights[row]
     best, split = -1.0, first
     for value in range(first, last):
         for row in order[ends[value] : ends[value + 1]]:
-            label, weight = labels[row], mass[row]
+            label, weight = labels[row], weights[row]
             left_squares += weight * (2 * sides[0, label] + weight)
             right_squares -= weight * (2 * sides[1, label] - weight)
             sides[0, label] += weight
@@ -46,16 +46,16 @@ def cut_column(
     values: Floats,
     order: Ints,
     labels: Ints,
-    mass: Floats,
+    weights: Floats,
     sides: Floats,
     codes: Ints,
     gaps: Floats,
     reach: Floats,
 ) -> int:
-    """Bin a column whose rows sort as `order`, holes last; return the number of bins but theirs.
+    """Bin a column whose rows sort as `order`, NaN last; return the number of bins but NaN's.
 
     Half of the `len(gaps)` cuts are evenly spaced on a scale where a value's length is the root
-    of its mass, stretched in the tails: a dominant value leaves bins for the rest, and rare
+    of its weight, stretched in the tails: a dominant value leaves bins for the rest, and rare
     classes get finer ones. Each of those bins is then cut once where it is purest, so that a
     sharp boundary is met exactly. `gaps[b]` gets the values on either side of bin b's upper end,
     and `reach[b]` that end's place on the scale, from 0 to 1.
@@ -68,9 +68,9 @@ def cut_column(
             break
         if value != previous:
             lengths[n_values], previous, n_values = 0.0, value, n_values + 1
-        lengths[n_values - 1] += mass[order[at]]
+        lengths[n_values - 1] += weights[order[at]]
         ends[n_values] = at + 1
-        whole += mass[order[at]]
+        whole += weights[order[at]]
     seen = length = 0.0
     for at in range(n_values):
         middle, seen = (seen + lengths[at] / 2) / whole, seen + lengths[at]
@@ -85,7 +85,9 @@ def cut_column(
             while last + 1 < n_values and (n_pairs == 1 or lengths[last + 1] <= goal):
                 last += 1
         split = (
-            _purest_split(order, ends, first, last, labels, mass, sides) if last > first else last
+            _purest_split(order, ends, first, last, labels, weights, sides)
+            if last > first
+            else last
         )
         while first <= last:
             top = split if first <= split else last
@@ -106,7 +108,7 @@ def cut_columns(
     orders: Ints,
     columns: Ints,
     labels: Ints,
-    mass: Floats,
+    weights: Floats,
     sides: Floats,
     codes: Ints,
     gaps: Floats,
@@ -116,7 +118,7 @@ def cut_columns(
     for at in range(len(columns)):
         j = columns[at]
         sizes[j] = 1 + cut_column(
-            values[j], orders[at], labels, mass, sides, codes[j], gaps[j], reach[j]
+            values[j], orders[at], labels, weights, sides, codes[j], gaps[j], reach[j]
         )
 
 
@@ -130,16 +132,16 @@ def row_hashes(codes: Ints) -> Bits:
 
 
 @kernel
-def blur(codes: Ints, columns: Ints, sizes: Ints, reach: Floats, shifts: Floats) -> None:
+def jitter(codes: Ints, columns: Ints, sizes: Ints, reach: Floats, shifts: Floats) -> None:
     """Move each known cell of those columns by one of `shifts` along its column's scale."""
     moves = np.empty((reach.shape[1] + 1, len(shifts)), np.uint16)
     for column in columns:
-        hole, ends, cells = sizes[column] - 1, reach[column], codes[column]
+        missing, ends, cells = sizes[column] - 1, reach[column], codes[column]
         for way in range(len(shifts)):
-            moves[hole, way], to = hole, 0
-            for code in range(hole):
+            moves[missing, way], to = missing, 0
+            for code in range(missing):
                 middle = (ends[code] + (ends[code - 1] if code else 0.0)) / 2
-                while to < hole - 1 and ends[to] < middle + shifts[way]:
+                while to < missing - 1 and ends[to] < middle + shifts[way]:
                     to += 1
                 moves[code, way] = to
         for row in range(len(cells)):

@@ -1,7 +1,8 @@
-"""The search for one rule on binned columns, from histograms of the loss's slope and curvature.
+"""The search for one rule on binned columns, from histograms of a loss's gradient and Hessian.
 
-A condition is a row (column, test, value). A column's last bin holds its holes. A row's slope
-and curvature are packed into one integer, so that a histogram needs one exact addition a cell.
+A condition is a row (column, test, value). A column's last bin holds its missing values. A row's
+negative gradient and Hessian are packed into one integer, so that a histogram needs one exact
+addition a cell.
 """
 
 import numpy as np
@@ -14,7 +15,7 @@ AT_MOST, ABOVE, EQUAL, UNEQUAL, AMONG = range(5)
 
 MASK_BINS = 62
 
-STEP, RIDGE, COST, SLOPE, CURVATURE = range(5)
+STEP, RIDGE, COST, GRADIENT, HESSIAN = range(5)
 """The entries of `terms`: the unit of packed sums, the penalties, and the sums over all rows."""
 
 _LOW_HALF = (1 << 32) - 1
@@ -22,52 +23,43 @@ _CERTAIN = 1 << 20
 
 
 @kernel(fastmath={"reassoc", "contract"})
-def pack_slopes(
-    odds: Floats,
-    totals: Floats,
-    target: Floats,
-    mass: Floats,
-    floor: float,
-    rows: Ints,
-    packed: Ints,
-    terms: Floats,
+def pack_gradients(
+    gradients: Floats, hessians: Floats, floor: float, rows: Ints, packed: Ints, terms: Floats
 ) -> int:
-    """List and pack the rows that matter to one class, and return their number.
+    """List and pack the rows that matter to one label, and return their number.
 
     Rows that matter less than `floor` are sampled in proportion, and weigh more to match.
     """
-    chances, size, per_floor = np.empty(len(odds), np.int32), 0.0, _CERTAIN / floor
-    for row in range(len(odds)):
-        share = odds[row] / totals[row]
-        importance = max(abs(target[row] - mass[row] * share), mass[row] * share * (1 - share))
+    chances, size, per_floor = np.empty(len(gradients), np.int32), 0.0, _CERTAIN / floor
+    for row in range(len(gradients)):
+        importance = max(abs(gradients[row]), hessians[row])
         chances[row] = np.int32(min(importance * per_floor, _CERTAIN))
         size += importance
     # A row is drawn whenever the running sum of the chances passes a whole number.
     drawn = np.uint64(_CERTAIN // 2)
-    for row in range(len(odds)):
+    for row in range(len(gradients)):
         rows[drawn // np.uint64(_CERTAIN)] = row
         drawn += np.uint64(chances[row])
     count, step, whole = np.int64(drawn) // _CERTAIN, (size + 2 * floor) / (1 << 29), 0
     for row in rows[:count]:
-        share, scale = odds[row] / totals[row], _CERTAIN / (chances[row] * step)
-        slope, curvature = target[row] - mass[row] * share, mass[row] * share * (1 - share)
-        packed[row] = (int(slope * scale) << 32) + int(max(curvature, 0.0) * scale)
+        scale = _CERTAIN / (chances[row] * step)
+        packed[row] = (int(gradients[row] * scale) << 32) + int(max(hessians[row], 0.0) * scale)
         whole += packed[row]
-    terms[STEP], terms[SLOPE] = step, max(whole >> 32, 0) * step
-    terms[CURVATURE] = ((whole & _LOW_HALF) + 1) * step
+    terms[STEP], terms[GRADIENT] = step, max(whole >> 32, 0) * step
+    terms[HESSIAN] = ((whole & _LOW_HALF) + 1) * step
     return int(count)
 
 
 @kernel
-def _passes(code: int, test: int, value: int, hole: int) -> bool:
+def _passes(code: int, test: int, value: int, missing: int) -> bool:
     if test == AT_MOST:
         return code <= value
     if test == ABOVE:
-        return (code > value) & (code != hole)
+        return (code > value) & (code != missing)
     if test == EQUAL:
         return code == value
     if test == UNEQUAL:
-        return (code != value) & (code != hole)
+        return (code != value) & (code != missing)
     return (code < MASK_BINS) & ((value >> (code & 63)) & 1 == 1)
 
 
@@ -79,20 +71,20 @@ def cover_bits(by_column: Ints, starts: Ints, conditions: Ints, cover: Bits) -> 
         flags[row] = row < by_column.shape[1]
     for at in range(len(conditions)):
         column, test, value = conditions[at, 0], conditions[at, 1], conditions[at, 2]
-        codes, hole = by_column[column], starts[column + 1] - starts[column] - 1
+        codes, missing = by_column[column], starts[column + 1] - starts[column] - 1
         for row in range(len(codes)):
-            flags[row] &= _passes(np.int64(codes[row]), test, value, hole)
+            flags[row] &= _passes(np.int64(codes[row]), test, value, missing)
     eights, packed = flags.view(np.uint64), cover.view(np.uint8)
     for byte in range(len(packed)):
         packed[byte] = (eights[byte] * np.uint64(0x0102040810204080)) >> np.uint64(56)
 
 
 @kernel
-def _gain(packed: int, step: float, ridge: float, slope: float, curvature: float) -> float:
+def _gain(packed: int, step: float, ridge: float, gradient: float, hessian: float) -> float:
     """The second-order fall in loss from a weight on some rows, the prior moving with it."""
     inside = (packed & _LOW_HALF) * step
-    share = inside * (1 / curvature)
-    net = max((packed >> 32) * step - share * slope, 0.0)
+    share = inside * (1 / hessian)
+    net = max((packed >> 32) * step - share * gradient, 0.0)
     return net * net / (2 * (inside * (1 - share) + ridge))
 
 
@@ -101,10 +93,10 @@ def _narrow(
     by_column: Ints, starts: Ints, condition: Ints, rows: Ints, count: int, kept: Ints
 ) -> int:
     column, test, value = condition[0], condition[1], condition[2]
-    codes, hole, n_kept = by_column[column], starts[column + 1] - starts[column] - 1, 0
+    codes, missing, n_kept = by_column[column], starts[column + 1] - starts[column] - 1, 0
     for at in range(count):
         kept[np.uint64(n_kept)] = row = rows[at]
-        n_kept += _passes(np.int64(codes[row]), test, value, hole)
+        n_kept += _passes(np.int64(codes[row]), test, value, missing)
     return n_kept
 
 
@@ -130,7 +122,7 @@ def best_conditions(
     `found` gets the condition and the packed sum of its rows, `scores` its gain less its cost.
     """
     step, ridge, cost = terms[STEP], terms[RIDGE], terms[COST]
-    slope, curvature = terms[SLOPE], terms[CURVATURE]
+    gradient, hessian = terms[GRADIENT], terms[HESSIAN]
     histogram, whole = np.empty(starts[-1], np.int64), 0
     for at in range(len(histogram)):
         histogram[at] = 0
@@ -141,38 +133,38 @@ def best_conditions(
             histogram[by_row[row, column]] += amount
     for column in range(len(ordered)):
         bins = histogram[starts[column] : starts[column + 1]]
-        hole = len(bins) - 1
-        known = whole - bins[hole]
-        best, test, value, covered = -1.0, EQUAL, hole, 0
+        missing = len(bins) - 1
+        known = whole - bins[missing]
+        best, test, value, covered = -1.0, EQUAL, missing, 0
         if ordered[column]:
             below, since = 0, -1
-            for code in range(hole):
+            for code in range(missing):
                 if bins[code] == 0:
                     continue
                 if since >= 0:
-                    under = _gain(below, step, ridge, slope, curvature)
-                    over = _gain(known - below, step, ridge, slope, curvature)
+                    under = _gain(below, step, ridge, gradient, hessian)
+                    over = _gain(known - below, step, ridge, gradient, hessian)
                     if max(under, over) > best:
                         # Of the thresholds that part these rows alike, the middle is safest.
                         best, value = max(under, over), (since + code - 1) // 2
                         test, covered = (AT_MOST, below) if under > over else (ABOVE, known - below)
                 below, since = below + bins[code], code
-        for code in range(hole if ordered[column] else 0, hole + 1):
+        for code in range(missing if ordered[column] else 0, missing + 1):
             if bins[code] == 0 or bins[code] == whole:
                 continue
-            others = known - bins[code] if code < hole else known
-            same = _gain(bins[code], step, ridge, slope, curvature)
-            other = _gain(others, step, ridge, slope, curvature)
+            others = known - bins[code] if code < missing else known
+            same = _gain(bins[code], step, ridge, gradient, hessian)
+            other = _gain(others, step, ridge, gradient, hessian)
             if same > best or (same == best and test == UNEQUAL):
                 best, test, value, covered = same, EQUAL, code, bins[code]
             if other > best and others:
                 best, test, value, covered = other, UNEQUAL, code, others
         mask, members, gain = 0, 0, 0.0
-        for size in range(1, 1 if ordered[column] else min(room, hole - 2) + 1):
+        for size in range(1, 1 if ordered[column] else min(room, missing - 2) + 1):
             joins, before = -1, gain
-            for code in range(min(hole, MASK_BINS)):
+            for code in range(min(missing, MASK_BINS)):
                 if bins[code] >> 32 > 0 and not (mask >> code) & 1:
-                    wider = _gain(members + bins[code], step, ridge, slope, curvature)
+                    wider = _gain(members + bins[code], step, ridge, gradient, hessian)
                     if wider > gain:
                         joins, gain = code, wider
             if gain <= before + cost:
@@ -273,7 +265,7 @@ def polish_rule(
     found, scores = np.empty((len(ordered), 4), np.int64), np.empty(len(ordered), np.float64)
     own = np.empty(len(rows) + 1, np.uint32)
     step, ridge, cost = terms[STEP], terms[RIDGE], terms[COST]
-    slope, curvature = terms[SLOPE], terms[CURVATURE]
+    gradient, hessian = terms[GRADIENT], terms[HESSIAN]
     place, n_settled = 0, 0
     for _ in range(3 * len(rule) + 3):
         count, room, source = len(rows), len(rule), rows
@@ -287,12 +279,12 @@ def polish_rule(
             whole = best_conditions(
                 by_row, starts, ordered, packed, others, terms, room, found, scores
             )
-            without = current = _gain(whole, step, ridge, slope, curvature)
+            without = current = _gain(whole, step, ridge, gradient, hessian)
             if place < length:
                 covered = 0
                 for row in own[: _narrow(by_column, starts, rule[place], source, count, own)]:
                     covered += packed[row]
-                current = _gain(covered, step, ridge, slope, curvature) - cost * _size(rule[place])
+                current = _gain(covered, step, ridge, gradient, hessian) - cost * _size(rule[place])
             best = 0
             for column in range(len(scores)):
                 best = column if scores[column] > scores[best] else best
