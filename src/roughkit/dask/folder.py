@@ -9,10 +9,9 @@ import numpy as np
 import polars as pl
 
 from roughkit.errors import InputError, option
-from roughkit.io.formats.opening import source_name
 from roughkit.io.formats.parquet import parquet_errors, parquet_files
 from roughkit.io.output import PathLike
-from roughkit.io.raw import RawRows
+from roughkit.io.raw import RawRows, source_name
 
 PIECE_CELLS = 3_000_000
 

@@ -10,9 +10,10 @@ from roughkit.arrays import Bools, Floats, Ints
 from roughkit.model.rule import Condition, Op
 from roughkit.rules import constants
 from roughkit.rules.kernels import conditions as tests
-from roughkit.rules.kernels.bins import cut_columns, jitter, row_hashes
+from roughkit.rules.kernels.bins import cut_columns, jitter
 from roughkit.runtime.threads import run_blocks
 from roughkit.table import Schema, Table
+from roughkit.table.groups import class_totals, equal_rows
 from roughkit.table.units import from_number, tidy_threshold
 
 _SHIFTS = constants.JITTER * ndtri((np.arange(16) + 0.5) / 16)
@@ -109,20 +110,7 @@ def bin_table(
         bins = np.full(n_categories + 1, len(frequent), dtype=np.uint16)
         bins[frequent] = np.arange(len(frequent))
         codes[position], sizes[position] = bins[cells], len(frequent) + 1
-    rows, targets = merge_alike(codes, labels, weights, n_classes)
+    rows, groups = equal_rows(codes)
+    targets = class_totals(groups, labels, n_classes, weights)
     binned = BinnedRows(codes.take(rows, axis=1), sizes, ordered, targets)
     return Bins(table.schema, sizes, gaps, reach, categories), binned
-
-
-def merge_alike(codes: Ints, labels: Ints, weights: Floats, n_classes: int) -> tuple[Ints, Floats]:
-    """Return one row for each pattern of `codes`, and the patterns' weights by class."""
-    hashes = row_hashes(codes)
-    order = hashes.argsort()
-    ascending = hashes[order]
-    is_first = np.concatenate([[True], ascending[1:] != ascending[:-1]])
-    patterns = np.cumsum(is_first) - 1
-    n_patterns = int(patterns[-1]) + 1
-    targets = np.bincount(
-        labels[order] * n_patterns + patterns, weights[order], n_classes * n_patterns
-    )
-    return order[is_first], targets.reshape(n_classes, -1).astype(np.float64, copy=False)

@@ -16,7 +16,7 @@ from roughkit.model.rule import Rule
 from roughkit.model.rule_set import RuleSet
 from roughkit.rules.weights import Evidence
 from roughkit.table import Schema
-from roughkit.table.groups import equal_rows
+from roughkit.table.groups import class_totals, equal_rows
 from roughkit.table.labels import class_weights
 
 
@@ -47,8 +47,7 @@ def count_rows(
         patterns[start : start + len(packed), : packed.shape[1]] = packed
         start += len(packed)
     firsts, groups = equal_rows(patterns.T)
-    counts = np.bincount(labels * len(firsts) + groups, weights, n_classes * len(firsts))
-    return Firings(patterns[firsts], counts.reshape(n_classes, -1).astype(np.float64))
+    return Firings(patterns[firsts], class_totals(groups, labels, n_classes, weights))
 
 
 def merge_counts(one: Firings | Floats, other: Firings | Floats) -> Firings | Floats:

@@ -15,7 +15,6 @@ from roughkit.io.formats.parquet import read_parquet, read_parquet_folder
 from roughkit.io.formats.rses import read_rses
 from roughkit.io.formats.xlsx import read_xlsx
 from roughkit.io.raw import RawTable, Request
-from roughkit.io.raw import source_name as source_name
 from roughkit.io.stream import Stream, open_stream
 
 _BINARY = {"xlsx": rb"PK\x03\x04", "Parquet": rb"PAR1", "MATLAB": rb"MATLAB \d\.\d MAT-file"}

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from roughkit.arrays import Bits, Floats, Ints
+from roughkit.arrays import Floats, Ints
 from roughkit.runtime.jit import kernel
 
 
@@ -120,15 +120,6 @@ def cut_columns(
         sizes[j] = 1 + cut_column(
             values[j], orders[at], labels, weights, sides, codes[j], gaps[j], reach[j]
         )
-
-
-@kernel
-def row_hashes(codes: Ints) -> Bits:
-    hashes = np.zeros(codes.shape[1], np.uint64)
-    for column in range(len(codes)):
-        for row in range(len(hashes)):
-            hashes[row] = _mixed(hashes[row] + np.uint64(codes[column, row]) + np.uint64(1))
-    return hashes
 
 
 @kernel
