@@ -81,8 +81,8 @@ def draw_sample(
     """Fetch a sample. Its holdout is a fifth of the table, or `plan.limit` rows if that is less."""
     classes, sizes = census.classes, census.counts.sum(axis=0)
     n_held = np.rint(sizes * min(0.2, plan.limit / sizes.sum()) * holds_out).astype(np.int64)
-    masses = np.ones(len(sizes)) if plan.is_balanced else sizes
-    quotas = n_held + class_quotas(sizes - n_held, masses, plan.limit, plan.fewest)
+    weights = np.ones(len(sizes)) if plan.is_balanced else sizes
+    quotas = n_held + class_quotas(sizes - n_held, weights, plan.limit, plan.fewest)
     ranks = [np.sort(own) for own in draw_ranks(sizes, quotas, plan.random_state)]
     starts = census.counts.cumsum(axis=0) - census.counts
     wanted = [

@@ -30,8 +30,8 @@ class ThreeWayDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator
 
     A column is a rising list of *cores*: closed intervals between values really seen, each with
     its class counts. The gaps between them are *blanks*, and one *edge* in each blank parts two
-    bins. Bins are closed on the left and the outer ones are unbounded. Holes stay holes, and
-    nominal columns pass through untouched. Old rows are never needed again: some 512 cells of
+    bins. Bins are closed on the left and the outer ones are unbounded. Missing values stay missing,
+    and nominal columns pass through untouched. Old rows are never needed again: some 512 cells of
     finer counts a column stand in for them.
 
     Parameters
@@ -176,7 +176,7 @@ class ThreeWayDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator
         return np.array(self.record_.names_out(names), dtype=object)
 
     def table(self, column: str | int) -> ColumnTable:
-        """Return a numeric column's intervals, with their cores and class counts, and its holes."""
+        """Return a numeric column's intervals, their cores and class counts, and what is missing."""
         check_is_fitted(self)
         if not isinstance(column, str) or (position := self.schema_.positions.get(column)) is None:
             (position,) = column_positions(column, self.schema_.names, "column")

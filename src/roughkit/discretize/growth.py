@@ -44,11 +44,11 @@ def conformed(batch: Table, source: Source, schema: Schema, is_settled: Bools) -
 
 
 def check_same_columns(one: Schema, other: Schema) -> None:
-    for position, (name, twin) in enumerate(zip_longest(one.names, other.names)):
-        if name != twin:
+    for position, (name, later) in enumerate(zip_longest(one.names, other.names)):
+        if name != later:
             raise InputError(
-                f"The column at position {position} is {name!r} in one discretizer and {twin!r} in "
-                "the other. Fit both on the same columns, in the same order."
+                f"The column at position {position} is {name!r} in one discretizer and {later!r} "
+                "in the other. Fit both on the same columns, in the same order."
             )
 
 
@@ -56,11 +56,11 @@ def united_schema(one: Schema, one_has: Bools, other: Schema, other_has: Bools) 
     """Return the columns of `one`, widened by those of `other`. The masks say which had values."""
     columns = []
     sides = zip(one.columns, one_has.tolist(), other.columns, other_has.tolist(), strict=True)
-    for column, has_values, twin, twin_has_values in sides:
-        if has_values and twin_has_values:
-            column = _widened(column, twin)
-        elif twin_has_values:
-            column = replace(twin, name=column.name)
+    for column, has_values, later, later_has_values in sides:
+        if has_values and later_has_values:
+            column = _widened(column, later)
+        elif later_has_values:
+            column = replace(later, name=column.name)
         columns.append(column)
     return without_categories(one.with_columns(columns))
 
@@ -74,10 +74,10 @@ def without_categories(schema: Schema) -> Schema:
     )
 
 
-def _widened(column: Column, twin: Column) -> Column:
-    if column.kind != twin.kind and {column.kind, twin.kind} != {"date", "datetime"}:
+def _widened(column: Column, later: Column) -> Column:
+    if column.kind != later.kind and {column.kind, later.kind} != {"date", "datetime"}:
         raise InputError(
-            f"Column {column.name!r} is of kind {column.kind} in one discretizer and {twin.kind} "
+            f"Column {column.name!r} is of kind {column.kind} in one discretizer and {later.kind} "
             "in the other. Give it the same type in both, or list it in categorical_features."
         )
-    return replace(column, low=min(column.low, twin.low), high=max(column.high, twin.high))
+    return replace(column, low=min(column.low, later.low), high=max(column.high, later.high))

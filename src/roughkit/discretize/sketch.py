@@ -70,7 +70,8 @@ def sketch_batch(
     """Return the sketch of a batch, fused with the `old` one if there is any."""
     by_class = labels.astype(np.min_scalar_type(n_classes)).argsort(kind="stable")
     class_offsets = offsets_of(np.bincount(labels, minlength=n_classes))
-    # A column of nothing but holes may yet turn out to be numeric, so its holes are counted.
+    # A column of nothing but missing values may yet turn out to be numeric, so its missing values
+    # are counted.
     is_counted = ~table.schema.nominal | ~columns_with_values(table)
     x_log_x = _x_log_x(table.n_rows if old is None or settings.method == "mdlp" else 0)
     if settings.method == "smdns":
@@ -136,16 +137,16 @@ def _x_log_x(largest: int) -> Floats:
 def _distinct_values(
     values: Floats, is_counted: Bools, by_class: Ints, class_offsets: Ints
 ) -> tuple[Cells, Floats]:
-    """Return a cell for each distinct value, and the holes by column and class."""
+    """Return a cell for each distinct value, and the missing values by column and class."""
     columns = (values if is_counted.all() else values[is_counted]).take(by_class, axis=1)
     # NumPy sorts plain values several times faster than it sorts indices, so each class is
     # sorted alone and the kernel merges them.
     for start, stop in zip(class_offsets[:-1].tolist(), class_offsets[1:].tolist(), strict=True):
         columns[:, start:stop].sort()
-    holes = np.empty((len(columns), len(class_offsets) - 1))
-    offsets, *contents = histograms.count_values(columns, class_offsets, holes)
-    missing = np.zeros((len(values), holes.shape[1]))
-    missing[is_counted] = holes
+    n_missing = np.empty((len(columns), len(class_offsets) - 1))
+    offsets, *contents = histograms.count_values(columns, class_offsets, n_missing)
+    missing = np.zeros((len(values), n_missing.shape[1]))
+    missing[is_counted] = n_missing
     return Cells(offsets[offsets_of(is_counted)], *contents), missing
 
 

@@ -37,7 +37,7 @@ def smdns_cuts(table: Table, labels: Ints, max_width: float) -> tuple[Ints, Floa
 
 
 def _refined(groups: Ints, values: Floats | Ints) -> Ints:
-    """Number the rows from 0 by group and value, a hole being a value."""
+    """Number the rows from 0 by group and value, a missing value being a value."""
     if groups.max() == len(groups) - 1:  # every row is alone already
         return groups
     codes = values if values.dtype.kind == "i" else np.unique(values, return_inverse=True)[1]

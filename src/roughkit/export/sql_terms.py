@@ -88,8 +88,8 @@ def predicate(condition: Condition, column: Column, cell: str) -> str:
         return f"{cell} {'NOT IN' if op == '!=' else 'IN'} ({', '.join(map(literal, spellings))})"
     if column.kind == "number":
         return f"{cell} {op.replace('==', '=')} {literal(value)}"
-    # As text, a moment is never less than its shortest spelling, so only < and >= are safe.
-    start, after = (_moment(column, to_number(value) + step) for step in (0, 1))
+    # As text, a datetime is never less than its shortest spelling, so only < and >= are safe.
+    start, after = (_timestamp(column, to_number(value) + step) for step in (0, 1))
     tests = {"<": f"< {start}", ">=": f">= {start}", "<=": f"< {after}", ">": f">= {after}"}
     if op in tests:
         return f"{cell} {tests[op]}"
@@ -103,9 +103,9 @@ def _categories(condition: Condition, column: Column) -> tuple[Any, ...]:
     return column.categories[:split] if "<" in condition.op else column.categories[split:]
 
 
-def _moment(column: Column, microseconds: float) -> str:
-    moment = from_number(column, microseconds)
-    text = str(moment.replace(tzinfo=None) if isinstance(moment, dt.datetime) else moment)
+def _timestamp(column: Column, microseconds: float) -> str:
+    instant = from_number(column, microseconds)
+    text = str(instant.replace(tzinfo=None) if isinstance(instant, dt.datetime) else instant)
     if "." in text:
         return literal(text.rstrip("0"))
     return literal(text.removesuffix(":00").removesuffix(" 00:00"))

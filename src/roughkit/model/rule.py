@@ -15,7 +15,7 @@ def _shown(value: object) -> str:
 
 
 class Condition(msgspec.Struct, frozen=True, omit_defaults=True):
-    """A test of one column. On a hole it is false, unless it is `is missing`."""
+    """A test of one column. On a missing value it is false, unless it is `is missing`."""
 
     column: str
     op: Op

@@ -140,11 +140,11 @@ class RepresentativeClassifier(TableClassifier):
     """Elect a few training rows of each class, and give a new row the class of the nearest.
 
     The similarity s of two rows is the number of the m columns on which they are equal. Numbers
-    are first binned as `ThreeWayDiscretizer` bins them, and a hole is a value of its own. A
-    row's threshold t is one more than its greatest similarity to another class, and its
+    are first binned as `ThreeWayDiscretizer` bins them, and a missing value is a value of its own.
+    A row's threshold t is one more than its greatest similarity to another class, and its
     neighbourhood N holds the rows at least that similar. Each class elects, again and again, the
-    row whose N covers most rows not yet covered. A new row's distance to a representative is
-    m/s − m/t, compared as an exact fraction. The fitted model holds the elected rows, binned.
+    row whose N covers most rows not yet covered. A new row's distance to a representative is m/s −
+    m/t, compared as an exact fraction. The fitted model holds the elected rows, binned.
 
     Parameters
     ----------
@@ -153,8 +153,8 @@ class RepresentativeClassifier(TableClassifier):
         greatest |N|, or all. Any still tied vote, and `predict_proba` gives the shares.
     binning : {"auto", "adaptive", "smdns", "mdlp", "cacc"}
         The discretizer's method. "auto" is "adaptive", unless that leaves over a third of the rows
-        with a twin in another class. Then "smdns" bins the columns that had a cut (all, if none
-        had), provided that it leaves fewer twins.
+        with a duplicate in another class. Then "smdns" bins the columns that had a cut (all, if
+        none had), provided that it leaves fewer duplicates.
     categorical_features : names, indices or a mask, optional
         The nominal columns. By default: text, categorical and boolean ones.
     n_jobs : int, optional
@@ -163,8 +163,8 @@ class RepresentativeClassifier(TableClassifier):
     Attributes
     ----------
     representatives_ : array of int
-        The elected training rows, class by class in the order of election. A row with a twin in
-        another class is never elected; with no representative, the class frequencies decide.
+        The elected training rows, class by class in the order of election. A row with a duplicate
+        in another class is never elected; with no representative, the class frequencies decide.
     thresholds_ : array of float
         Their thresholds θ = t/m.
     sizes_ : array of int

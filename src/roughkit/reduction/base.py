@@ -78,7 +78,7 @@ def identifier_columns(table: Table) -> Ints:
 
 
 def fisher_scores(values: Floats, labels: Ints) -> Floats:
-    """Return each column's variance between the classes over that within them, holes left out."""
+    """Return each column's variance between the classes over that within them, on known values."""
     between, within = np.zeros(len(values)), np.zeros(len(values))
     with np.errstate(invalid="ignore", divide="ignore"):
         mean = np.nansum(values, axis=1) / (~np.isnan(values)).sum(axis=1)

@@ -22,8 +22,8 @@ class CoveringRuleClassifier(RuleClassifier):
     A rule grows by the condition that is true of most goal rows not yet covered, then of fewest
     rows overall, until it lies inside the approximation. Needless conditions are dropped, and at
     the end needless rules. Conditions are `==` on categories, and `<` and `>` between a number's
-    neighbouring values. A hole meets none, so a row's granule is the rows that have all of its
-    known values. Nothing is pruned for noise: a noisy table gets many rules.
+    neighbouring values. A missing value meets none, so a row's granule is the rows that have all of
+    its known values. Nothing is pruned for noise: a noisy table gets many rules.
 
     A rule that fires votes with its weight: its correct training rows times its conditions. If
     none fires, every rule votes with its weight times the share of its conditions that are met.

@@ -109,13 +109,13 @@ class EvidenceRuleClassifier(RuleClassifier):
         table, labels, classes, weights = sample
         # Weights that sum to 1, as boosting gives, still stand for all those rows.
         counts = np.ones(table.n_rows) if weights is None else weights / min(weights.mean(), 1.0)
-        emphasis = class_weights(self.class_weight, classes, sizes) * sizes
-        emphasis /= np.bincount(labels, counts)
+        class_weight = class_weights(self.class_weight, classes, sizes) * sizes
+        class_weight /= np.bincount(labels, counts)
         usual = 4 if counts.sum() <= 1500 else 6
         max_conditions = min(self.max_conditions or usual, 64)  # the beam's memory grows with it
         budget = Budget(
             self.condition_cost, self.max_rules or math.inf, max_conditions, self.n_jobs
         )
-        found = induce(table, labels, counts, emphasis, budget)
+        found = induce(table, labels, counts, class_weight, budget)
         rules = measured_rules(*found[:2], found.weights.tolist(), sample)
         return weighted_rules(table.schema, classes, rules, found.prior)

@@ -37,7 +37,7 @@ class GranuleRuleClassifier(RuleClassifier):
     ----------
     radius : float, optional
         Half the width of an interval, as a share of the column's range. By default twice the
-        `critical_radius`, and at most 1. One mislabelled near-twin shrinks that, and the rules
+        `critical_radius`, and at most 1. One mislabelled near-duplicate shrinks that, and the rules
         multiply: `fit` warns if there are more rules than a fifth of the rows. It also warns if
         the radius is so wide that their supports add up to less than half the rows.
     categorical_features : names, indices or a mask, optional

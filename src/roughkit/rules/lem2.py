@@ -37,9 +37,10 @@ class KeyedTable:
         self.order = np.fmin(values, np.inf).argsort(axis=1).astype(np.int32)
         self.before, self.through = np.empty((2, *values.shape[::-1]), dtype=np.int32)
         lem2.rank_rows(values, self.order, self.before, self.through)
-        self.is_hole = self.before == lem2.HOLE
-        self.n_known = table.n_rows - self.is_hole.sum(axis=0)
-        # A constant number has no midpoint. It can still tell a row from a hole, by equality.
+        self.is_missing = self.before == lem2.MISSING
+        self.n_known = table.n_rows - self.is_missing.sum(axis=0)
+        # A constant number has no midpoint. It can still tell a row from a missing value, by
+        # equality.
         is_ordered = ~schema.nominal & (schema.span > 0)
         self.ordered = np.flatnonzero(is_ordered)
         is_uniform = (schema.span == 0) & (self.n_known % table.n_rows == 0)
@@ -52,8 +53,8 @@ class KeyedTable:
         keys[:, 0:n_ordered:2] = self.through[:, self.ordered]
         keys[:, 1:n_ordered:2] = self.n_known[self.ordered] - self.before[:, self.ordered]
         keys[:, n_ordered:] = codes
-        keys[self.is_hole[:, self.columns]] = lem2.HOLE
-        known_codes = keys[:, n_ordered:][~self.is_hole[:, nominal]]
+        keys[self.is_missing[:, self.columns]] = lem2.MISSING
+        known_codes = keys[:, n_ordered:][~self.is_missing[:, nominal]]
         self.category_sizes = np.bincount(known_codes, minlength=self.categories[-1])
         self.sizes = self.n_known[self.columns[:n_ordered]].astype(np.int32)
 
@@ -81,29 +82,31 @@ def approximate(
     the class's rows whose granule is pure, and the upper one the granules of all its rows.
     """
     inside = labels == np.arange(n_classes)[:, None]
-    n_holes = keyed.is_hole.sum(axis=1)
-    complete, groups = np.flatnonzero(n_holes == 0), equal_rows(keyed.before.T)[1]
+    n_missing = keyed.is_missing.sum(axis=1)
+    complete, groups = np.flatnonzero(n_missing == 0), equal_rows(keyed.before.T)[1]
     has_class = np.zeros((n_classes, len(labels)), dtype=bool)
     has_class[labels[complete], groups[complete]] = True
     if is_upper:
         inside |= has_class[:, groups]
     else:
         inside &= (has_class.sum(axis=0) <= 1)[groups]
-    holed = np.flatnonzero((n_holes > 0) & (n_holes < keyed.table.n_columns))
-    if len(holed) and n_classes > 1:
-        keys = groups[holed] * n_classes + labels[holed]
-        _, firsts, twins = np.unique(keys, return_index=True, return_inverse=True)
-        distinct = holed[firsts]
-        alike = np.where(keyed.is_hole, len(labels), keyed.through - keyed.before)[distinct]
+    incomplete = np.flatnonzero((n_missing > 0) & (n_missing < keyed.table.n_columns))
+    if len(incomplete) and n_classes > 1:
+        keys = groups[incomplete] * n_classes + labels[incomplete]
+        _, firsts, groups_of = np.unique(keys, return_index=True, return_inverse=True)
+        distinct = incomplete[firsts]
+        alike = np.where(keyed.is_missing, len(labels), keyed.through - keyed.before)[distinct]
         seconds = float(alike.min(axis=1).sum()) * 5e-9
-        announce_cost("Approximating classes with holes", seconds / thread_count(n_jobs), _WAY_OUT)
+        announce_cost(
+            "Approximating classes with missing values", seconds / thread_count(n_jobs), _WAY_OUT
+        )
 
         def work(start: int, stop: int) -> None:
             ranks = keyed.before, keyed.through, keyed.order
             lem2.follow_granules(distinct[start:stop], *ranks, labels, is_upper, inside)
 
         run_blocks(work, len(distinct), n_jobs, seconds=seconds, label="Approximating classes")
-        inside[labels[holed], holed] = inside[labels[holed], distinct[twins]]
+        inside[labels[incomplete], incomplete] = inside[labels[incomplete], distinct[groups_of]]
     return inside
 
 
@@ -113,7 +116,7 @@ def learn_covering(
     """Return each rule's class, its conditions, and how many rows of that class it covers."""
     keyed, labels = KeyedTable(training.table), training.target
     inside = approximate(keyed, labels, len(training.classes), is_upper, n_jobs)
-    goals = inside & ~keyed.is_hole.all(axis=1)
+    goals = inside & ~keyed.is_missing.all(axis=1)
     found: list[list[Found]] = [[] for _ in inside]
     searches = [_cover(keyed, at, inside[at], goals[at], found[at]) for at in range(len(inside))]
     n_left, is_announced = int(goals.sum()), False
@@ -143,7 +146,7 @@ def _cover(
     insiders, outsiders, goal = (np.flatnonzero(mask).astype(np.int32) for mask in masks)
     order = keyed.order[keyed.ordered]
     lists = order[is_goal[order]].reshape(len(order), len(goal))
-    lengths = len(goal) - keyed.is_hole[goal].sum(axis=0)[keyed.ordered]
+    lengths = len(goal) - keyed.is_missing[goal].sum(axis=0)[keyed.ordered]
     del order
     slots = keyed.keys, keyed.sizes, keyed.categories, keyed.category_sizes, keyed.columns
     while n_before := len(goal):

@@ -88,10 +88,10 @@ def weighted_rules(schema: Schema, classes: Array, rules: list[Rule], prior: Flo
 
 
 def fitted_weights(
-    firings: Firings, labels: Sequence[int], start: Sequence[float], emphasis: Floats
+    firings: Firings, labels: Sequence[int], start: Sequence[float], class_weight: Floats
 ) -> tuple[Floats, Floats]:
     """Return the rules' weights and the priors that fit the counts best, beginning at `start`."""
-    targets = firings.counts * emphasis[:, None]
+    targets = firings.counts * class_weight[:, None]
     evidence = Evidence(targets * (firings.counts.sum() / targets.sum()))
     flags, slots = np.zeros(evidence.n_rows, dtype=np.uint8), []
     for rule, (label, weight) in enumerate(zip(labels, start, strict=True)):

@@ -1,4 +1,4 @@
-"""Any frame or array as one `Table`: kinds, ranges, codes and holes are decided here, once."""
+"""Any frame or array as one `Table`: how a cell becomes a value is decided here, once."""
 
 from roughkit.table.encode import encode_table, learn_table
 from roughkit.table.labels import encode_labels

@@ -215,7 +215,7 @@ def _reads_as_number(value: Any) -> bool:
 
 def _category(value: Any) -> Category:
     if isinstance(value, float) and value.is_integer():
-        return int(value)  # a hole turns a column of codes into floats; they are still codes
+        return int(value)  # a missing value turns a column of codes into floats
     is_plain = type(value) in (str, bool, int) or (type(value) is float and np.isfinite(value))
     return value if is_plain else format_value(value)
 

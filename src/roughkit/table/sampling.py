@@ -8,8 +8,8 @@ from sklearn.utils import check_random_state
 from roughkit.arrays import Array, Ints
 
 
-def class_quotas(counts: Ints, masses: Array, limit: int, fewest: int) -> Ints:
-    """Share `limit` places among the classes by their `masses`.
+def class_quotas(counts: Ints, weights: Array, limit: int, fewest: int) -> Ints:
+    """Share `limit` places among the classes by their `weights`.
 
     Each class first gets `fewest` places, or fewer if the classes are many, but at least 2.
     """
@@ -17,8 +17,8 @@ def class_quotas(counts: Ints, masses: Array, limit: int, fewest: int) -> Ints:
         return counts
     quotas = np.minimum(counts, np.clip(limit // (2 * len(counts)), 2, fewest))
     while (places := limit - quotas.sum()) > 0:
-        open_masses = np.where(quotas < counts, masses + 1e-300, 0.0)
-        bounds = np.rint(places * (np.cumsum(open_masses) / open_masses.sum())).astype(np.int64)
+        open_weights = np.where(quotas < counts, weights + 1e-300, 0.0)
+        bounds = np.rint(places * (np.cumsum(open_weights) / open_weights.sum())).astype(np.int64)
         quotas = np.minimum(counts, quotas + np.diff(bounds, prepend=0))
     return quotas
 

@@ -27,7 +27,8 @@ class Scaling(msgspec.Struct, frozen=True):
     def apply(self, table: Table) -> Floats:
         """Return the table's values, scaled. Unordered categories keep their codes.
 
-        An unseen level of an ordered category has no place in the order, and becomes a hole.
+        An unseen level of an ordered category has no place in the order, and becomes a missing
+        value.
         """
         scaled, schema = table.values.copy(), table.schema
         for at in np.flatnonzero(schema.ordered & schema.nominal):

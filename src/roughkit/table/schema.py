@@ -102,7 +102,7 @@ class Schema(msgspec.Struct, frozen=True, dict=True):
 
 @dataclass(frozen=True)
 class Table:
-    """Encoded rows. `values[j]` is column j: contiguous float64, with NaN for a hole."""
+    """Encoded rows. `values[j]` is column j: contiguous float64, with NaN for a missing value."""
 
     schema: Schema
     values: Floats

@@ -33,7 +33,7 @@ def kind_of(value: object) -> Kind:
 
 
 def to_number(value: Any) -> float:
-    """Encode a number, date, time or duration. A moment with a time zone counts in UTC."""
+    """Encode a number, date, time or duration. A datetime with a time zone counts in UTC."""
     match value:
         case dt.datetime():
             offset = value.utcoffset() or dt.timedelta()
@@ -56,16 +56,16 @@ def from_number(column: Column, number: float) -> Any:
     elapsed = int(number) * _MICROSECOND
     if column.kind == "duration":
         return elapsed
-    moment = _EPOCH + min(elapsed, dt.datetime.max - _EPOCH)  # as a float, the last rounds up
+    instant = _EPOCH + min(elapsed, dt.datetime.max - _EPOCH)  # as a float, the last rounds up
     if column.kind == "time":
-        return moment.time()
-    if column.kind == "date" and moment.time() == dt.time():
-        return moment.date()
-    return moment.replace(tzinfo=dt.UTC) if column.utc else moment
+        return instant.time()
+    if column.kind == "date" and instant.time() == dt.time():
+        return instant.date()
+    return instant.replace(tzinfo=dt.UTC) if column.utc else instant
 
 
 def format_value(value: object) -> str:
-    """Return a number or moment as the shortest text that reads back as the same value."""
+    """Return a number or datetime as the shortest text that reads back as the same value."""
     if isinstance(value, float):
         return repr(float(value) + 0.0).removesuffix(".0")
     if isinstance(value, dt.datetime) and not value.tzinfo and value.time() == dt.time():
@@ -80,7 +80,7 @@ def tidy_threshold(
 
     `below` and `above` are the nearest training values on its two sides, infinite if there is
     none. `includes` names the side that a value on the threshold goes to: "below" for `<=` and
-    `>`, "above" for `<` and `>=`. Numbers keep three significant digits or more; moments get the
+    `>`, "above" for `<` and `>=`. Numbers keep three significant digits or more; datetimes get the
     coarsest calendar unit that serves.
     """
     roundings = _digit_roundings if column.kind == "number" else _calendar_roundings
@@ -100,14 +100,14 @@ def _digit_roundings(column: Column, threshold: float) -> Iterator[float]:
 
 
 def _calendar_roundings(column: Column, threshold: float) -> Iterator[float]:
-    is_moment = column.kind in ("date", "datetime")
+    has_date = column.kind in ("date", "datetime")
     first, last = -math.inf, math.inf
     if column.kind != "duration":
         ends = (dt.datetime.min, dt.datetime(9999, 12, 31, 23, 59, 59))
-        first, last = map(to_number, ends if is_moment else (dt.time.min, dt.time.max))
-    moment = np.datetime64(math.floor(min(max(threshold, first), last)), "us")
-    for unit in _CALENDAR_UNITS[0 if is_moment else 2 :]:
-        start = moment.astype(f"M8[{unit}]")
+        first, last = map(to_number, ends if has_date else (dt.time.min, dt.time.max))
+    instant = np.datetime64(math.floor(min(max(threshold, first), last)), "us")
+    for unit in _CALENDAR_UNITS[0 if has_date else 2 :]:
+        start = instant.astype(f"M8[{unit}]")
         both = np.array([start, start + np.timedelta64(1, unit)]).astype("M8[us]").astype(np.int64)
         for rounded in sorted(map(float, both), key=lambda end: abs(end - threshold)):
             if first <= rounded <= last:

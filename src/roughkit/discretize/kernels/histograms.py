@@ -15,9 +15,10 @@ Packed = tuple[Ints, Floats, Floats, Ints, Ints, Floats]
 
 @kernel
 def count_values(columns: Floats, class_offsets: Ints, missing: Floats) -> Packed:
-    """Return a cell for each distinct value, and count each column's holes in `missing`.
+    """Return a cell for each distinct value, and count each column's missing values in `missing`.
 
-    The rows are grouped by class, and each class's stretch of a column is sorted, holes last.
+    The rows are grouped by class, and each class's stretch of a column is sorted, missing values
+    last.
     """
     n_classes, n_rows = len(class_offsets) - 1, columns.shape[1]
     offsets = np.zeros(len(columns) + 1, np.int64)

@@ -11,7 +11,7 @@ _FEW_EDGES = 48
 
 @kernel
 def to_bins(values: Floats, offsets: Ints, edges: Floats) -> None:
-    """Replace each value by how many of its column's edges it reaches. Holes stay holes."""
+    """Replace each value by how many of its column's edges it reaches. NaN stays NaN."""
     bins = np.empty(_TILE)
     for column in range(len(values)):
         own = edges[offsets[column] : offsets[column + 1]]

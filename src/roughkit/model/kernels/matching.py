@@ -6,7 +6,7 @@ from roughkit.arrays import Bits, Bools, Floats, Ints
 from roughkit.runtime.jit import kernel, lowest_bit
 
 BETWEEN, OUTSIDE, MISSING, AMONG = range(4)
-"""The kinds of test: inside a closed interval, outside it, a hole, or a code in a set."""
+"""The kinds of test: inside a closed interval, outside it, a missing value, or a code in a set."""
 
 
 @kernel

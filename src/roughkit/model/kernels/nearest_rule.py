@@ -13,7 +13,8 @@ def nearest_rules(
     """Fill in each row's `least` distance to a rule, and the first rule that is so `nearest`.
 
     A term is (low, high, span). Outside its interval a value adds its gap over the span, or 1 if
-    the span is 0. A hole adds 1. The sum runs in the terms' order, so that SQL can repeat it.
+    the span is 0. A missing value adds 1. The sum runs in the terms' order, so that SQL can repeat
+    it.
     """
     distances = np.empty(len(least))
     for rule in range(len(offsets) - 1):

@@ -4,7 +4,8 @@
 has slot 2i for `<`, whose key counts the rows with that value or a lower one, and slot 2i + 1 for
 `>`, whose key counts those with that value or a higher one. So a condition is "key ≤ bound", and
 its bound is the number of rows that meet it. The remaining slots are nominal: the key numbers the
-category among those of all columns, and a condition is "key = bound". A hole's key is `HOLE`.
+category among those of all columns, and a condition is "key = bound". A missing value's key is
+`MISSING`.
 """
 
 import numpy as np
@@ -12,21 +13,21 @@ import numpy as np
 from roughkit.arrays import Bools, Floats, Ints
 from roughkit.runtime.jit import kernel
 
-HOLE = 2**31 - 1
+MISSING = 2**31 - 1
 
 
 @kernel
 def rank_rows(values: Floats, order: Ints, before: Ints, through: Ints) -> None:
-    """Give each cell the stretch of its column's `order` that has its value; `HOLE` to a hole."""
+    """Give each cell the stretch of its column's `order` that has its value, or `MISSING`."""
     for column in range(len(values)):
         cells, rows, first = values[column], order[column], 0
         for at in range(len(rows)):
             if at + 1 < len(rows) and cells[rows[at + 1]] == cells[rows[at]]:
                 continue
-            is_hole = np.isnan(cells[rows[at]])
+            is_missing = np.isnan(cells[rows[at]])
             for row in rows[first : at + 1]:
-                before[row, column] = HOLE if is_hole else first
-                through[row, column] = HOLE if is_hole else at + 1
+                before[row, column] = MISSING if is_missing else first
+                through[row, column] = MISSING if is_missing else at + 1
             first = at + 1
 
 
@@ -39,7 +40,7 @@ def follow_granules(
     With `widen` they join its class in `inside`. Otherwise, if there is one, the row leaves it.
     """
     for row in rows:
-        rarest, fewest, members = 0, HOLE, inside[labels[row]]
+        rarest, fewest, members = 0, MISSING, inside[labels[row]]
         for column in range(before.shape[1]):
             if 0 < through[row, column] - before[row, column] < fewest:
                 rarest, fewest = column, through[row, column] - before[row, column]
@@ -47,7 +48,7 @@ def follow_granules(
             if labels[other] == labels[row] or members[other]:
                 continue
             for column in range(before.shape[1]):
-                if before[row, column] != HOLE and before[row, column] != before[other, column]:
+                if before[row, column] != MISSING and before[row, column] != before[other, column]:
                     break
             else:
                 members[other if widen else row] = widen
@@ -71,7 +72,7 @@ def _tally(keys: Ints, row: int, change: int, limits: Ints, gains: Ints, tallies
     for slot in range(len(limits)):
         gains[slot] += change if keys[np.uint64(row), slot] < limits[slot] else 0
     for slot in range(len(limits), keys.shape[1]):
-        if keys[np.uint64(row), slot] != HOLE:
+        if keys[np.uint64(row), slot] != MISSING:
             tallies[np.uint64(keys[np.uint64(row), slot])] += change
 
 
@@ -112,7 +113,7 @@ def narrow(
             kept += is_left[np.uint64(row)]
         lengths[column], dropped[2 * column], probes[2 * column] = kept, kept - 1, kept - 1
     for slot in range(n_slots):
-        ends[slot], gains[slot] = -1, gains[slot] if slot < n_ordered else HOLE
+        ends[slot], gains[slot] = -1, gains[slot] if slot < n_ordered else MISSING
     witness, step, n_left = 0, 0, len(goal)
     while witness < len(outsiders):
         best, chosen = np.int32(0), -1
@@ -129,7 +130,7 @@ def narrow(
             best = max(best, gains[slot])
         if best == 0:
             raise AssertionError("A goal row cannot be told from an outsider.")
-        fewest = np.int64(HOLE) << 32
+        fewest = np.int64(MISSING) << 32
         for slot in range(n_slots):
             if gains[slot] != best:
                 continue

@@ -58,8 +58,8 @@ def _as_matrix(X: Any) -> Array:
         inferred = np.asarray(X)
         X = np.asarray(X, dtype=object) if inferred.dtype.kind == "U" else inferred
     if isinstance(X, np.ma.MaskedArray):
-        hole: Any = np.nan if X.dtype.kind in "fiu" else None
-        X = np.where(np.ma.getmaskarray(X), hole, X.data)
+        missing: Any = np.nan if X.dtype.kind in "fiu" else None
+        X = np.where(np.ma.getmaskarray(X), missing, X.data)
     if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind != "c":
         return X
     from sklearn.utils import check_array

@@ -67,7 +67,7 @@ class Source(ABC):
 
     @abstractmethod
     def factorize(self, position: int) -> tuple[Ints, list[Any]]:
-        """Return each row's index into the column's values (-1 for a hole), and those values.
+        """Return each row's index into the column's values (-1 if missing), and those values.
 
         An ordered categorical gives all its levels, in order. Otherwise some values may be
         unused, and one may be None.

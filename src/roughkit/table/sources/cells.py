@@ -66,7 +66,7 @@ def plain_values(values: list[Any]) -> list[Any]:
 
 
 def _plain(value: Any) -> Any:
-    """Return a cell as a hashable value of Python's own types, None for any spelling of a hole."""
+    """Return a cell as a hashable value of Python's own types, or None if it is missing."""
     if isinstance(value, np.datetime64 | np.timedelta64):
         return value.astype(f"{value.dtype.kind}8[us]").item()
     if isinstance(value, np.generic):

@@ -67,7 +67,7 @@ class PolarsSource(Source):
             return codes, column.dtype.categories.to_list()
         if column.dtype.is_integer():
             short = column.cast(pl.Int32, strict=False)
-            # Beside a hole NumPy gets floats, in which long codes would run together.
+            # Beside a missing value NumPy gets floats, in which long codes would run together.
             if short.null_count() > column.null_count():
                 return factorize_objects(column.to_list())
             column = short
