@@ -176,7 +176,7 @@ class ThreeWayDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator
         return np.array(self.record_.names_out(names), dtype=object)
 
     def table(self, column: str | int) -> ColumnTable:
-        """Return a numeric column's intervals, their cores and class counts, and what is missing."""
+        """Return a numeric column's intervals, their cores and counts, and what is missing."""
         check_is_fitted(self)
         if not isinstance(column, str) or (position := self.schema_.positions.get(column)) is None:
             (position,) = column_positions(column, self.schema_.names, "column")
