@@ -112,7 +112,7 @@ def test_groups_are_held_out_whole():
 
 
 def test_an_identifier_with_several_rows_suggests_groups():
-    assert "--group patient." in roughkit.analyze(visits(), **MEMORISING).to_text()
+    assert "group='patient'." in roughkit.analyze(visits(), **MEMORISING).to_text()
     assert summary_of(visits(), group="patient", **MEMORISING).possible_groups == []
     unrelated = visits().with_columns(pl.col("label").shuffle(seed=0))
     assert summary_of(unrelated, **MEMORISING).possible_groups == []

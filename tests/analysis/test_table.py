@@ -11,7 +11,7 @@ from roughkit.analysis.prepare.labelled import read_labelled
 from roughkit.analysis.prepare.screening import leaking_columns
 from roughkit.analysis.prepare.target import MAX_CLASSES
 from roughkit.analysis.settings import Settings
-from roughkit.analysis.validate.duplicates import twin_groups
+from roughkit.table.groups import equal_rows
 from tests.analysis.tables import loans, noise
 from tests.tables import mixed_table
 
@@ -37,7 +37,7 @@ def beside_loans(name, values):
         ("Unnamed: 0", RANDOM.permutation(2 * N)[:N], "row number"),
         ("customerID", RANDOM.integers(0, 10**8, N), "identifier"),
         ("account_number", RANDOM.integers(0, 10**8, N), "identifier"),
-        ("x0", np.tile(np.arange(N // 3), 3) * 97 + np.arange(N) // 100 + 10**6, "identifier"),
+        ("x0", np.tile(np.arange(N // 3), 3) * 97 + np.arange(N) // 100 + 10**6, None),
         ("x0", RANDOM.integers(10**5, 10**6, N), None),
         ("invoice", RANDOM.integers(100, 10**5, N), None),
         ("mail", [f"u{number}@example.org" for number in range(N)], "identifier"),
@@ -110,8 +110,8 @@ def test_unlabelled_rows_are_counted_and_the_others_keep_their_numbers():
 @given(
     st.lists(st.tuples(*[st.sampled_from([0.0, -0.0, 1.0, 2.0, np.nan, -np.nan])] * 3), min_size=1)
 )
-def test_twins_are_the_equal_rows(rows):
-    groups = twin_groups(np.array(rows).T.copy())
+def test_groups_are_the_equal_rows(rows):
+    groups = equal_rows(np.array(rows).T.copy())[1]
     keys = [tuple(None if cell != cell else cell for cell in row) for row in rows]
     assert len(set(groups)) == len(set(keys)) == len(set(zip(groups, keys, strict=True)))
 

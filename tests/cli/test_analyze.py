@@ -19,7 +19,7 @@ def test_text_json_report_and_model_agree(command):
     assert result["ignored"] == ["applicant"] and set(result["kept"][:2]) == {"income", "housing"}
     assert result["accuracy"] > 0.88 > 0.7 > result["baseline"]
     model, about = load_file("result/model.json")
-    assert about["reduct"] == result["kept"]
+    assert list(about.reduct) == result["kept"]
     assert sorted(model.feature_names_in_) == sorted(result["kept"])
     assert [rule["text"] for rule in result["rules"]] == list(map(str, model.rules_))
     assert all(rule["text"] in text for rule in result["rules"])

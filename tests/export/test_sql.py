@@ -50,7 +50,7 @@ def assert_same(model, frame, X=None):
 @given(samples(min_rows=12), st.sampled_from(LEARNERS))
 def test_query_equals_predict_with_holes_and_ties(sample, learner):
     training, _ = sample.split(len(sample.rows) // 2)
-    assert_same(learner().fit(training.frame, training.target), sample.frame)
+    assert_same(learner().fit(training.frame, training.labels), sample.frame)
 
 
 @pytest.mark.parametrize("learner", LEARNERS)
@@ -134,7 +134,7 @@ def test_thousands_of_rules_stay_within_the_limits_of_sqlite():
 
 def test_what_has_no_rules_or_no_sql_is_refused():
     X, y = np.arange(40.0)[:, None], np.arange(40) > 20
-    with pytest.raises(rk.InputError, match="NeighborhoodClassifier has none"):
+    with pytest.raises(rk.InputError, match="neighbour model has none"):
         rk.to_sql(rk.NeighborhoodClassifier().fit(X, y))
     with pytest.raises(rk.InputError, match="StandardScaler"):
         rk.to_sql(make_pipeline(StandardScaler(), rk.EvidenceRuleClassifier()).fit(X, y))

@@ -104,7 +104,7 @@ def test_bins_that_make_many_twins_give_way_to_finer_ones():
     auto = RepresentativeClassifier().fit(X[:200], y[:200])
     coarse = RepresentativeClassifier(binning="adaptive").fit(X[:200], y[:200])
     assert (auto.binning_, coarse.binning_) == ("smdns", "adaptive")
-    assert np.flatnonzero(np.diff(auto.packed_edges_.offsets)).tolist() == [20, 21]
+    assert np.flatnonzero(np.diff(auto.record_.packed_edges.offsets)).tolist() == [20, 21]
     assert auto.score(X[200:], y[200:]) > max(0.9, coarse.score(X[200:], y[200:]))
     assert RepresentativeClassifier().fit(*load_wine(return_X_y=True)).binning_ == "adaptive"
 

@@ -160,8 +160,8 @@ class _UnseenValues:
 
     def warn(self) -> None:
         for name, values in self._examples.items():
-            shown = listed(values, _SHOWN_VALUES, repr)
+            shown = listed(values, show=repr) + ", among others" * (len(values) == _SHOWN_VALUES)
             warn(
                 f"Column {name!r} has categories unseen in training, in "
-                f"{count(self._rows[name], 'row')}, such as {shown}. They match no known category."
+                f"{count(self._rows[name], 'row')}: {shown}. They match no known category."
             )

@@ -164,7 +164,7 @@ class RuleSet(Predictor, frozen=True):
 
 def rule_set_of(model: Model) -> RuleSet:
     if not isinstance(model.predictor, RuleSet):
-        raise InputError("Only rules can be exported, and a model that compares rows has none.")
+        raise InputError("Only rules can be exported, and a neighbour model has none.")
     return model.predictor
 
 

@@ -18,7 +18,7 @@ def check_folder(folder: PathLike, inputs: Iterable[PathLike | None]) -> None:
     """Refuse, before any work is done, a folder that the model and report cannot go to."""
     nearest = next(path for path in [Path(folder), *Path(folder).parents] if path.exists())
     if not nearest.is_dir():
-        raise InputError(f"{str(nearest)!r} is a file, but a folder is needed. Name another.")
+        raise InputError(f"{str(nearest)!r} is a file, but saving needs a folder. Name another.")
     if not os.access(nearest, os.W_OK):
         raise InputError(f"The folder {str(nearest)!r} cannot be written to. Name another.")
     sources = list(inputs)
