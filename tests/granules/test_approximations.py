@@ -42,7 +42,7 @@ def test_equal_the_plain_loop(sample, radius, missing, precision, dropped, pair_
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
-def test_a_long_table_with_holes_equals_the_full_matrix(n_jobs):
+def test_a_long_table_with_missing_values_equals_the_full_matrix(n_jobs):
     random = np.random.default_rng(2)
     X, y = random.random((2000, 4)), random.integers(0, 5, 2000)
     X[:, :3][random.random((2000, 3)) < 0.1] = np.nan
@@ -89,6 +89,6 @@ def test_bad_arguments_are_refused(function, options, message):
         function(pd.DataFrame({"size": [1, 2]}), [0, 1], **options)
 
 
-def test_a_table_of_holes_is_refused():
+def test_a_table_of_missing_values_is_refused():
     with pytest.raises(InputError, match="Every cell"):
         dependency(np.full((3, 2), np.nan), [0, 1, 0])

@@ -42,7 +42,7 @@ def test_inconsistency_begins_at_the_published_tables_critical_radii(public_tabl
     assert inconsistency(X, y, radius - 1e-6) == 0 < inconsistency(X, y, radius)
 
 
-def test_twins_are_skipped_and_nominal_columns_are_ignored_as_a_last_resort():
+def test_duplicates_are_skipped_and_nominal_columns_are_ignored_as_a_last_resort():
     assert critical_radius([[0], [0], [1], [4]], list("abab")) == 0.25
     assert critical_radius([[0, "u"], [1, "v"], [4, "w"]], list("aba")) == 0.25
     assert critical_radius([["u"], ["v"]], list("ab")) == 0

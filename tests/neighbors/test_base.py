@@ -51,7 +51,7 @@ def test_a_row_far_from_all_gets_an_answer(model):
     assert model.predict_proba([[500]]).sum() == pytest.approx(1)
 
 
-def test_twins_lone_classes_unseen_categories_and_empty_rows_get_an_answer(model):
+def test_duplicates_lone_classes_unseen_categories_and_empty_rows_get_an_answer(model):
     X = pd.DataFrame({"kg": [1, 1, 5, 6, 20, None], "tree": [*"aabbc", None]})
     new = pd.DataFrame({"kg": [1, 20, 5, None], "tree": ["a", "c", "new", None]})
     model = clone(model).fit(X, list("pqpprq"))

@@ -62,7 +62,7 @@ def test_differences_that_float32_cannot_see_still_decide(metric, offset):
     assert np.array_equal(index.farthest(queries), totals.max(axis=1))
 
 
-def test_a_row_is_left_out_of_its_own_neighbours_even_among_twins():
+def test_a_row_is_left_out_of_its_own_neighbours_even_among_duplicates():
     points = as_points(np.array([[0.0] * 9 + [1.0]]), np.array([False]))
     found = Index(points, "manhattan").others(points.values, np.arange(10), 3, 1)
     assert not (found.rows.reshape(10, 3) == np.arange(10)[:, None]).any()

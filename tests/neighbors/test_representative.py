@@ -57,7 +57,7 @@ def test_more_columns_or_categories_than_a_byte_counts(n_rows, n_columns, n_valu
     assert model.score(X, y) == 1
 
 
-def test_contradictory_twins_leave_the_class_frequencies():
+def test_contradictory_duplicates_leave_the_class_frequencies():
     model = RepresentativeClassifier().fit([["a"]] * 3, ["p", "q", "q"])
     assert len(model.representatives_) == 0
     assert model.predict_proba([["a"]])[0] == pytest.approx([1 / 3, 2 / 3])
@@ -98,7 +98,7 @@ def test_thresholds_hold_across_tiles():
         assert size == (similarity >= threshold).sum()
 
 
-def test_bins_that_make_many_twins_give_way_to_finer_ones():
+def test_bins_that_make_many_duplicates_give_way_to_finer_ones():
     X, y = make_blobs(300, centers=2, random_state=0)
     X = np.hstack([np.random.default_rng(0).random((300, 20)), X])
     auto = RepresentativeClassifier().fit(X[:200], y[:200])

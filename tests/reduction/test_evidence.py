@@ -12,8 +12,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.tables import folds, peer_encoder
 from roughkit import NeighborhoodReducer, RoughkitWarning
-from roughkit.reduction import soft
-from roughkit.reduction.probes import Probes, draw_probes
+from roughkit.reduction import soft_neighborhoods as soft
+from roughkit.reduction.subsample import Subsample, draw_subsample
 from roughkit.table.dataset import learn_dataset
 from tests.naive.reducers import soft_loss
 from tests.strategies import samples
@@ -30,9 +30,9 @@ def noise(n_rows, n_columns, seed=0):
 @given(samples(max_rows=70), st.sampled_from([1, 3]))
 def test_the_loss_equals_its_plain_loop(sample, weight):
     table, labels, classes, _ = learn_dataset(sample.frame, sample.labels)
-    probes = Probes(labels, np.array([weight, 1.0, 1.0])[: len(classes)])
+    subsample = Subsample(labels, np.array([weight, 1.0, 1.0])[: len(classes)])
     scaled, nominal = table.scaled(), table.schema.nominal
-    neighborhoods = soft.SoftNeighborhoods(probes, scaled, nominal, 1)
+    neighborhoods = soft.SoftNeighborhoods(subsample, scaled, nominal, 1)
     frame = pd.DataFrame(scaled.T)
     frame /= np.where(nominal, 1, frame.std(ddof=0).clip(lower=soft._LEAST_SPREAD))
     rows = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
@@ -40,7 +40,7 @@ def test_the_loss_equals_its_plain_loop(sample, weight):
     def plain(level, n_columns=None):
         shown = [row[:n_columns] for row in rows]
         options = 2.0**level, soft._GAP, soft._SMOOTHING
-        return soft_loss(shown, nominal, labels, probes.weights, *options)
+        return soft_loss(shown, nominal, labels, subsample.weights, *options)
 
     columns = list(range(table.n_columns))
     fit = neighborhoods.fit(columns)
@@ -72,8 +72,8 @@ def test_copies_in_any_unit_are_dropped_and_named():
 
 
 def test_every_column_is_scored_by_what_it_tells():
-    signal, blur, other = noise(400, 3).T
-    reducer = NeighborhoodReducer().fit(np.c_[other, signal + blur, signal], signal > 0)
+    signal, jitter, other = noise(400, 3).T
+    reducer = NeighborhoodReducer().fit(np.c_[other, signal + jitter, signal], signal > 0)
     assert reducer.reduct_.tolist() == [2]
     assert reducer.scores_[0] < 0.02 < reducer.scores_[1] < reducer.scores_[2] <= 1
     assert not len(reducer.stand_ins_[0])
@@ -85,13 +85,13 @@ def test_an_outlier_does_not_erase_a_column():
 
 
 @pytest.mark.parametrize("known", [noise(200, 1, 1)[:, 0], 5.0, "yes"])
-def test_holes_that_carry_meaning(known):
+def test_missing_values_that_carry_meaning(known):
     y = np.arange(200) % 3 == 0
     X = pd.DataFrame(noise(200, 5)).add_prefix("x").assign(asked=known)
     assert kept(X.assign(asked=X["asked"].mask(y)), y) == {5}
 
 
-def test_holes_at_random_do_not_hide_a_column():
+def test_missing_values_at_random_do_not_hide_a_column():
     X = noise(600, 8)
     y = X[:, :3].sum(axis=1) > 0
     X[noise(600, 8, 1) > 0.8] = np.nan
@@ -149,10 +149,10 @@ def test_the_sample_is_reported_and_can_be_turned_off():
 )
 def test_a_sample_holds_the_rare_rows_and_weighs_like_the_table(class_weight, prior):
     y = np.repeat([0, 1, 2], [9000, 990, 10])
-    table, probes = draw_probes(learn_dataset(y[:, None], y), class_weight, 500, 0)
-    assert table.values[0].tolist() == probes.labels.tolist()
-    assert (len(probes.labels), np.sum(probes.labels == 2)) == (500, 10)
-    assert probes.prior == pytest.approx(prior)
+    table, subsample = draw_subsample(learn_dataset(y[:, None], y), class_weight, 500, 0)
+    assert table.values[0].tolist() == subsample.labels.tolist()
+    assert (len(subsample.labels), np.sum(subsample.labels == 2)) == (500, 10)
+    assert subsample.prior == pytest.approx(prior)
 
 
 def test_madelon(public_table):

@@ -82,7 +82,7 @@ def read_universe(
     if not is_kept.all():
         warn(f"Left out {count(int((~is_kept).sum()), 'row')} with no known value.")
         table, labels = table.take(np.flatnonzero(is_kept)), labels[is_kept]
-    tolerance = Tolerance(table, labels, radius, n_jobs, holes_are_values=missing == "value")
+    tolerance = Tolerance(table, labels, radius, n_jobs, missing_is_value=missing == "value")
     announce_granules(tolerance)
     return Universe(tolerance, classes, is_kept)
 
@@ -113,7 +113,7 @@ def approximations(
         The lower approximation holds the rows of membership ≥ `precision`, the upper those of
         membership > 1 − `precision`. Ziarko's β is 1 − `precision`.
     missing : "any" or "value"
-        Whether a hole matches everything, or only other holes.
+        Whether a missing value matches everything, or only other missing values.
     """
     check_number("precision", precision, 0.5, 1, above=True)
     universe = read_universe(X, y, columns, radius, missing, categorical_features, n_jobs)

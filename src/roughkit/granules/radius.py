@@ -12,7 +12,7 @@ from roughkit.granules.tolerance import RankIndex, Tolerance, distinct_rows
 from roughkit.table import Table
 from roughkit.table.dataset import learn_dataset
 
-_SCOUTS = 16
+_ROWS_FOR_FIRST_BOUND = 16
 
 
 def inconsistency(
@@ -26,8 +26,8 @@ def inconsistency(
     """Return the share of the rows whose granule holds two classes.
 
     A row's granule is the rows that it tolerates on every column: numbers that differ by at most
-    `radius` times the column's range, equal categories, and a hole on either side. The share
-    never falls as the radius grows. Unlike `dependency`, it counts rows with no known value.
+    `radius` times the column's range, equal categories, and a missing value on either side. The
+    share never falls as the radius grows. Unlike `dependency`, it counts rows with no known value.
     """
     check_number("radius", radius)
     table, labels, *_ = learn_dataset(X, y, categorical_features)
@@ -71,7 +71,7 @@ def find_critical_radius(table: Table, labels: Ints, n_jobs: int | None) -> floa
 
 def _least_distance(tolerance: Tolerance, nominal: Ints, numeric: Ints) -> float:
     """A few rows give a first bound; for the others, bitsets leave only the pairs within it."""
-    groups, holed = Groups.of(tolerance).parted(nominal)
+    groups, incomplete = Groups.of(tolerance).parted(nominal)
     if not groups.count:
         return np.inf
     index, queries = RankIndex(tolerance, groups.rows), groups.queries()
@@ -85,7 +85,7 @@ def _least_distance(tolerance: Tolerance, nominal: Ints, numeric: Ints) -> float
 
         return min(index.run(work, len(some), len(columns) + 8))
 
-    bound = search(holed, queries[:: len(queries) // _SCOUTS + 1].copy())
+    bound = search(incomplete, queries[:: len(queries) // _ROWS_FOR_FIRST_BOUND + 1].copy())
     tolerance.reach[numeric] = np.nextafter(bound, 0)
     # In a wide table a few dozen columns already shut out nearly every pair.
-    return min(bound, search(np.concatenate([holed, numeric[:64]]), queries))
+    return min(bound, search(np.concatenate([incomplete, numeric[:64]]), queries))

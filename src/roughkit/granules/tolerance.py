@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from roughkit.arrays import Bits, Bools, Floats, Ints
-from roughkit.granules.kernels.partitions import whole_codes
+from roughkit.granules.kernels.partitions import wmissing_codes
 from roughkit.granules.kernels.tolerance import Windows, fill_windows
 from roughkit.runtime.progress import announce_cost
 from roughkit.runtime.threads import run_blocks, thread_count
@@ -26,7 +26,7 @@ _ROWS_WORTH_RANKING = 500
 class Coding(NamedTuple):
     """The columns on which known values tolerate only their equals, as codes from 1.
 
-    `coded` marks those columns, and `crisp` the ones that also have no hole, which part the rows.
+    `coded` marks those columns, and `crisp` the complete ones among them, which part the rows.
     """
 
     codes: Ints
@@ -39,7 +39,7 @@ class Tolerance:
     """Labelled rows at a radius.
 
     Two rows tolerate each other on column j unless their `values` differ by more than `reach[j]`,
-    which a hole never does. With `holes_are_values`, a hole tolerates only other holes.
+    which a missing value never does. With `missing_is_value`, missing values tolerate only each other.
     """
 
     def __init__(
@@ -49,21 +49,21 @@ class Tolerance:
         radius: float,
         n_jobs: int | None,
         *,
-        holes_are_values: bool = False,
+        missing_is_value: bool = False,
     ) -> None:
         self.table, self.labels, self.radius = table, labels, float(radius)
-        self.n_threads, self._holes_are_values = thread_count(n_jobs), holes_are_values
+        self.n_threads, self._missing_is_value = thread_count(n_jobs), missing_is_value
         self.reach = np.where(table.schema.nominal, 0.5, min(self.radius, 1.0) + SLACK)
 
     def take(self, rows: Ints) -> "Tolerance":
         """Return the same relation, on the same ranges, among those rows."""
-        table, labels, holes = self.table.take(rows), self.labels[rows], self._holes_are_values
-        return Tolerance(table, labels, self.radius, self.n_threads, holes_are_values=holes)
+        table, labels, missing = self.table.take(rows), self.labels[rows], self._missing_is_value
+        return Tolerance(table, labels, self.radius, self.n_threads, missing_is_value=missing)
 
     @cached_property
     def values(self) -> Floats:
         values = self.table.scaled()
-        if self._holes_are_values:
+        if self._missing_is_value:
             values[np.isnan(values)] = -2.0  # out of reach of every code and scaled number
         return values
 
@@ -73,17 +73,17 @@ class Tolerance:
         has_wide_steps = schema.span * (self.reach + SLACK) < 1
         coded = schema.nominal | (has_wide_steps & (schema.span < table.n_rows))
         n_codes = np.where(coded, schema.span, 0).astype(np.int64) + 3
-        codes, holed = np.empty(table.values.shape, np.uint32), np.zeros_like(coded)
-        hole_codes = (n_codes - 1) * self._holes_are_values
-        whole_codes(table.values, schema.low, hole_codes, codes, coded, holed)
+        codes, incomplete = np.empty(table.values.shape, np.uint32), np.zeros_like(coded)
+        missing_codes = (n_codes - 1) * self._missing_is_value
+        wmissing_codes(table.values, schema.low, missing_codes, codes, coded, incomplete)
         if self.radius == 0 and table.n_rows >= _ROWS_WORTH_RANKING:
             for column in np.flatnonzero(~coded):
                 distinct, ranks = np.unique(self.values[column], return_inverse=True)
                 if not (np.diff(distinct) <= self.reach[column]).any():
                     codes[column] = np.where(np.isnan(self.values[column]), 0, ranks + 1)
                     n_codes[column], coded[column] = len(distinct) + 1, True
-                    holed[column] = np.isnan(distinct[-1])
-        return Coding(codes, n_codes, coded, coded & ~holed)
+                    incomplete[column] = np.isnan(distinct[-1])
+        return Coding(codes, n_codes, coded, coded & ~incomplete)
 
     @cached_property
     def by_class(self) -> tuple[Ints, Ints]:

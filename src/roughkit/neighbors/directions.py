@@ -9,7 +9,7 @@ from roughkit.neighbors.points import Points
 from roughkit.table.scaling import snapped
 
 RARE = 5
-"""A category, or a hole, that fewer rows have is not modelled by itself."""
+"""A category, or a missing value, that fewer rows have is not modelled by itself."""
 
 _NUMBER = -2.0
 
@@ -26,7 +26,7 @@ class Directions(msgspec.Struct, frozen=True):
     """Linear combinations of terms, with one row of `loadings` each.
 
     Term t reads the scaled column `columns[t]`. For a code in `codes[t]` it is 1 on that category
-    and 0 elsewhere; for −2 it is the value, with `means[t]` in a hole.
+    and 0 elsewhere; for −2 it is the value, with `means[t]` in a missing value.
     """
 
     columns: np.ndarray

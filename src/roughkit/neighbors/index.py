@@ -79,20 +79,20 @@ class Index:
         """Return the totals and rows of each query's k nearest, unsorted; the earliest of ties."""
         return self._search(queries, min(k, self.n_rows))[:2]
 
-    def others(self, values: Floats, probes: Ints, k: int, n_jobs: int | None) -> Neighborhoods:
+    def others(self, values: Floats, left_out: Ints, k: int, n_jobs: int | None) -> Neighborhoods:
         """Return the k nearest other rows of some of the indexed `values`, nearest first."""
         k = min(k, self.n_rows - 1)
 
         def find(start: int, stop: int) -> tuple[Floats, Ints]:
-            own = probes[start:stop]
+            own = left_out[start:stop]
             totals, rows = self.nearest(np.ascontiguousarray(values[:, own].T, np.float64), k + 1)
             totals[rows == own[:, None]] = np.inf
             kept = np.arange(len(own))[:, None], np.argsort(totals, axis=1)[:, :k]
             return totals[kept], rows[kept]
 
-        parts = run_blocks(find, len(probes), n_jobs, seconds=self.seconds(len(probes), k))
+        parts = run_blocks(find, len(left_out), n_jobs, seconds=self.seconds(len(left_out), k))
         totals, rows = (np.concatenate(part).ravel() for part in zip(*parts, strict=True))
-        return Neighborhoods(np.full(len(probes), k), rows, totals)
+        return Neighborhoods(np.full(len(left_out), k), rows, totals)
 
     def farthest(self, queries: Floats) -> Floats:
         """Return each query's greatest total."""

@@ -17,8 +17,8 @@ _FARTHEST_VALUE = 1e15
 class Points:
     """Scaled rows, and what two values of a column differ by.
 
-    `values[j]` is column j, with NaN for a hole. Two values differ by min(|a − b|, `caps[j]`),
-    or by `gaps[j]` if either is a hole. A cap is infinite for numbers; for categories, whose
+    `values[j]` is column j, with NaN where missing. Two values differ by min(|a − b|, `caps[j]`),
+    or by `gaps[j]` if either is missing. A cap is infinite for numbers; for categories, whose
     codes lie at least a cap apart, it is what any two unequal ones differ by.
     """
 

@@ -15,7 +15,7 @@ SLACK = 1e-9
 """A row this near to the boundary is on it, so that no rounding error decides a tie."""
 
 _TRIED_SIZES = np.array([1, 2, 3, 5, 8, 12, 18, 27])
-_COVERED_PROBES = 0.7
+_COVERED_ROWS = 0.7
 _FADED = 6.0
 
 
@@ -44,15 +44,15 @@ def _rbf_boundary(near: Floats, far: Floats, w: float) -> Floats:
 
 
 class LeftOut:
-    """Training rows, each with its nearest other rows: probes × neighbours, nearest first."""
+    """Training rows, each with its nearest other rows: rows × neighbours, nearest first."""
 
     def __init__(
-        self, index: Index, points: Points, labels: Ints, probes: Ints, n_jobs: int | None
+        self, index: Index, points: Points, labels: Ints, left_out: Ints, n_jobs: int | None
     ) -> None:
-        self._index, self._probes = index, points.take(probes)
-        near = index.others(points.values, probes, SHORTLIST, n_jobs)
-        self._totals = near.totals.reshape(len(probes), -1)
-        self._truth, self._labels = labels[probes], labels[near.rows].reshape(len(probes), -1)
+        self._index, self._left_out = index, points.take(left_out)
+        near = index.others(points.values, left_out, SHORTLIST, n_jobs)
+        self._totals = near.totals.reshape(len(left_out), -1)
+        self._truth, self._labels = labels[left_out], labels[near.rows].reshape(len(left_out), -1)
         self._n_classes = int(labels.max()) + 1
         self._distances = index.distances(self._totals)
         self._excess = self._distances - self._distances[:, :1]
@@ -60,7 +60,7 @@ class LeftOut:
     @cached_property
     def _least_w(self) -> Floats:
         """The w from which each neighbour is inside the neighbourhood."""
-        farthest = self._index.distances(self._index.farthest(self._probes.as_queries()))
+        farthest = self._index.distances(self._index.farthest(self._left_out.as_queries()))
         spans = np.maximum(farthest[:, None] - self._distances[:, :1], SLACK)
         return np.maximum(self._excess - SLACK, 0) / spans
 
@@ -86,12 +86,12 @@ class LeftOut:
 
         Where votes fade slowly, the margin stops at what gives most rows a few dozen neighbours.
         """
-        # Among many twins the shortlists have no spread to go by; the mean distance is about 1.
+        # Among duplicates the shortlists have no spread to go by; the mean distance is about 1.
         spread = max(self._excess[:, -1].mean(), 1e-3)
         if w is not None:
             return fit_soft_vote(self._ballots(self._least_w <= w), self._truth, spread), 0.0
         beyond = self._index.lengths(self._totals)
         beyond = beyond - beyond[:, :1]
-        widest = float(np.quantile(beyond[:, -1], _COVERED_PROBES))
+        widest = float(np.quantile(beyond[:, -1], _COVERED_ROWS))
         vote = fit_soft_vote(self._ballots(beyond <= widest), self._truth, spread)
         return vote, min(widest, float(beyond[self._excess * vote.sharpness <= _FADED].max()))

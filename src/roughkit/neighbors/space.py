@@ -28,7 +28,7 @@ class RangeSpace(msgspec.Struct, frozen=True, tag=True):
 class LearnedSpace(msgspec.Struct, frozen=True, tag=True):
     """Some `features`, followed by any `directions`, each with a weight and a gap.
 
-    The features are the robustly scaled columns, then a flag for a hole in each `holed` column.
+    The features are the robustly scaled columns, then a missing indicator for each `holed` column.
     """
 
     scaling: Scaling
@@ -54,12 +54,12 @@ class LearnedSpace(msgspec.Struct, frozen=True, tag=True):
         return Points(np.hstack([part.values for part in parts]), parts[0].caps, parts[0].gaps)
 
 
-def _features(table: Table, scaling: Scaling, holed: Ints) -> Floats:
-    return np.vstack([scaling.apply(table), np.isnan(table.values[holed])])
+def _features(table: Table, scaling: Scaling, incomplete: Ints) -> Floats:
+    return np.vstack([scaling.apply(table), np.isnan(table.values[incomplete])])
 
 
-def _nominal(table: Table, holed: Ints) -> Bools:
-    return np.append(~table.schema.ordered, np.zeros(len(holed), bool))
+def _nominal(table: Table, incomplete: Ints) -> Bools:
+    return np.append(~table.schema.ordered, np.zeros(len(incomplete), bool))
 
 
 def range_space(table: Table) -> RangeSpace:
@@ -75,12 +75,14 @@ def learn_space(
     """
     scaling, rows = learn_scaling(table), sample_rows(table.n_rows, MAX_ROWS, random_state)
     table, labels = table.take(rows), labels[rows]
-    holed = np.flatnonzero(np.isnan(table.values).sum(axis=1) >= RARE)
-    every = as_points(_features(table, scaling, holed), _nominal(table, holed))
+    incomplete = np.flatnonzero(np.isnan(table.values).sum(axis=1) >= RARE)
+    every = as_points(_features(table, scaling, incomplete), _nominal(table, incomplete))
     weights = learn_weights(every, labels, random_state=random_state, n_jobs=n_jobs)
     importance = weights * every.gaps
     if not importance.any():
-        nowhere = LearnedSpace(scaling, holed, np.zeros(1, np.int64), None, np.ones(1), np.zeros(1))
+        nowhere = LearnedSpace(
+            scaling, incomplete, np.zeros(1, np.int64), None, np.ones(1), np.zeros(1)
+        )
         return nowhere, np.full(table.n_columns, 1 / table.n_columns)
 
     features = np.flatnonzero(importance)
@@ -99,5 +101,5 @@ def learn_space(
     if directions:
         importance += directions.credit(every.values, oblique)
     by_column = importance[: table.n_columns]
-    by_column[holed] += importance[table.n_columns :]
-    return LearnedSpace(scaling, holed, features, directions, weights, points.gaps), by_column
+    by_column[incomplete] += importance[table.n_columns :]
+    return LearnedSpace(scaling, incomplete, features, directions, weights, points.gaps), by_column

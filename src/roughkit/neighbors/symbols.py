@@ -12,7 +12,7 @@ from roughkit.table import UNSEEN, Schema, Table
 from roughkit.table.dataset import Dataset
 from roughkit.table.groups import equal_rows
 
-_HOLE = UNSEEN - 1
+_MISSING = UNSEEN - 1
 _MOST_CONTRADICTED = 1 / 3
 
 
@@ -34,8 +34,8 @@ def bin_training(training: Dataset, method: str, n_jobs: int) -> Binned:
     is_usable = binned.n_contradicted <= _MOST_CONTRADICTED * table.n_rows
     if is_usable or method != "auto" or nominal.all():
         return binned
-    # A row with a twin in another class cannot stand, and coarse bins on few columns make many
-    # twins. SMDNS makes none, but it would cut noise too, so it gets the columns with a signal.
+    # A row with a duplicate in another class cannot be elected, and coarse bins on few columns
+    # make many. SMDNS makes none, but it would cut noise too, so it gets the columns with a signal.
     has_signal = np.diff(binned.edges.offsets) > 0
     chosen = nominal | has_signal if has_signal.any() else np.ones_like(nominal)
     finer = _edges(table.select(np.flatnonzero(chosen)), training, "smdns", n_jobs)
@@ -64,9 +64,9 @@ def code_type(schema: Schema, edges: Edges) -> np.dtype[Any]:
 
 
 def as_codes(table: Table, edges: Edges, dtype: np.dtype[Any], n_jobs: int | None) -> Ints:
-    """Return rows of codes: 0 for a hole, 1 for an unseen category, then bins or categories."""
+    """Return rows of codes: 0 if missing, 1 for an unseen category, then bins or categories."""
     codes, nominal = np.empty(table.values.shape, dtype), table.schema.nominal
     bins = edges.to_bins(table.values[~nominal], table.schema, n_jobs)
     for columns, values in ((~nominal, bins), (nominal, table.values[nominal])):
-        codes[columns] = np.subtract(np.fmax(values, _HOLE, out=values), _HOLE, out=values)
+        codes[columns] = np.subtract(np.fmax(values, _MISSING, out=values), _MISSING, out=values)
     return codes.T.copy()

@@ -161,8 +161,8 @@ def fit_soft_vote(ballots: Ballots, truth: Ints, spread: float) -> SoftVote:
         common = (by_share * shares).sum(axis=1, keepdims=True)
         by_share -= common
         moments = ballots.tally(votes * excess, cells) * factors / totals
-        slopes = [(by_share * moments).sum() * vote.sharpness, (errors * evidence).sum()]
-        gradient = np.concatenate([slopes, [common.sum()], -(by_share * shares).sum(axis=0)])
+        by_scalar = [(by_share * moments).sum() * vote.sharpness, (errors * evidence).sum()]
+        gradient = np.concatenate([by_scalar, [common.sum()], -(by_share * shares).sum(axis=0)])
         return loss + precisions @ steps**2 / 2, precisions * steps - gradient
 
     options = {"maxiter": 20, "ftol": 1e-4}

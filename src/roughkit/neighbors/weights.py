@@ -15,13 +15,13 @@ MAX_ROWS = 30_000
 """The weights are learnt on a sample of this many rows."""
 
 SHORTLIST = 48
-"""How many of a probe row's nearest rows stand in for all of them."""
+"""How many of a left-out row's nearest rows stand in for all of them."""
 
 _MAX_COLUMNS = 1000
-_MAX_PROBES = 2500
+_MAX_LEFT_OUT = 2500
 _MAX_SEARCHED_DIFFERENCES = 6e9
-_PROBES_PER_CLASS = 50
-_PROBES_PER_PART = 256
+_LEFT_OUT_PER_CLASS = 50
+_LEFT_OUT_PER_PART = 256
 _MAX_ROUNDS = 4
 _STEPS_PER_ROUND = 10
 _SETTLED_SHARE = 0.25
@@ -87,8 +87,8 @@ def _explained_shares(points: Points, labels: Ints) -> Floats:
 
 def choose_probes(points: Points, random_state: object) -> Ints:
     """Return the rows to leave out in turn: as many as can be searched in under a second."""
-    affordable = max(int(_MAX_SEARCHED_DIFFERENCES / points.values.size), _PROBES_PER_PART)
-    return sample_rows(points.n_rows, min(affordable, _MAX_PROBES), random_state)
+    affordable = max(int(_MAX_SEARCHED_DIFFERENCES / points.values.size), _LEFT_OUT_PER_PART)
+    return sample_rows(points.n_rows, min(affordable, _MAX_LEFT_OUT), random_state)
 
 
 def fit_weights(
@@ -101,29 +101,29 @@ def fit_weights(
 ) -> Floats:
     """Minimise the leave-one-out log-loss, with a penalty on the log-weights' way from `prior`.
 
-    The probes' shortlists are drawn up again while the weights move.
+    The left-out rows' shortlists are drawn up again while the weights move.
     """
-    probes = choose_probes(points, random_state)
-    if len(probes) < points.n_rows:  # a sample would leave a rare class no say
-        quota = min(_PROBES_PER_CLASS, len(probes) // (labels.max() + 1))
-        probes = np.union1d(probes, np.hstack([rows[:quota] for rows in class_rows(labels)]))
+    left_out = choose_probes(points, random_state)
+    if len(left_out) < points.n_rows:  # a sample would leave a rare class no say
+        quota = min(_LEFT_OUT_PER_CLASS, len(left_out) // (labels.max() + 1))
+        left_out = np.union1d(left_out, np.hstack([rows[:quota] for rows in class_rows(labels)]))
     objective = _Objective(points, labels, n_jobs)
     logs = np.zeros(len(prior))
     with task("Weighing the columns") as advance:
         for round_number in range(max_rounds):
             weighted = points.weighted(prior * np.exp(logs))
             index = Index(weighted, "manhattan", n_jobs=n_jobs)
-            near = index.others(weighted.values, probes, SHORTLIST, n_jobs)
+            near = index.others(weighted.values, left_out, SHORTLIST, n_jobs)
             if round_number == 0:
-                totals = near.totals.reshape(len(probes), -1)
+                totals = near.totals.reshape(len(left_out), -1)
                 spread = (totals[:, -1] - totals[:, 0]).mean()
-                # Among many twins the shortlists have no spread to go by.
+                # Among many duplicates the shortlists have no spread to go by.
                 prior = prior * _SHORTLIST_SPREAD / max(spread, 0.01 * weighted.gaps.sum())
             before = _shares(weighted.gaps)
             logs = minimize(
                 objective,
                 logs,
-                args=(prior, probes, near.rows.reshape(len(probes), -1)),
+                args=(prior, left_out, near.rows.reshape(len(left_out), -1)),
                 jac=True,
                 method="L-BFGS-B",
                 options={"maxiter": _STEPS_PER_ROUND, "ftol": 3e-4},
@@ -148,28 +148,28 @@ class _Objective:
         self.mean_differences, self.labels, self.n_jobs = points.gaps, labels, n_jobs
 
     def __call__(
-        self, logs: Floats, prior: Floats, probes: Ints, shortlists: Ints
+        self, logs: Floats, prior: Floats, left_out: Ints, shortlists: Ints
     ) -> tuple[float, Floats]:
         weights = prior * np.exp(np.minimum(logs, 30))
         space = self.rows, self.caps, self.gaps, _padded(weights), self.labels
 
         def evaluate(start: int) -> tuple[float, Floats]:
-            part = slice(start, start + _PROBES_PER_PART)
-            votes, slopes = np.empty(shortlists.shape[1]), np.zeros(self.caps.size, np.float32)
+            part = slice(start, start + _LEFT_OUT_PER_PART)
+            votes, gradient = np.empty(shortlists.shape[1]), np.zeros(self.caps.size, np.float32)
             loss = soft_vote_loss(
-                *space, probes[part], shortlists[part], _SHARE_FLOOR, votes, slopes
+                *space, left_out[part], shortlists[part], _SHARE_FLOOR, votes, gradient
             )
-            return loss, slopes[: len(logs)].astype(np.float64)
+            return loss, gradient[: len(logs)].astype(np.float64)
 
         # Parts of a fixed length keep the sums the same on any number of threads.
-        parts = run_each(evaluate, range(0, len(probes), _PROBES_PER_PART), self.n_jobs)
-        loss, slopes = map(sum, zip(*parts, strict=True))
+        parts = run_each(evaluate, range(0, len(left_out), _LEFT_OUT_PER_PART), self.n_jobs)
+        loss, gradient = map(sum, zip(*parts, strict=True))
         penalty, pull = _penalty(logs, np.log(prior * self.mean_differences))
-        # The slope of a noise column grows as the root of the probes, and so does its price. The
+        # The slope of a noise column grows as the root of the rows, and so does its price. The
         # price levels off, so that a column of real worth may grow as heavy as it needs.
-        price, sizes = _LASSO * np.sqrt(len(probes)), weights * self.mean_differences
+        price, sizes = _LASSO * np.sqrt(len(left_out)), weights * self.mean_differences
         penalty += price * _LASSO_KNEE * np.log1p(sizes / _LASSO_KNEE).sum()
-        return loss + penalty, slopes * weights + pull + price * sizes / (1 + sizes / _LASSO_KNEE)
+        return loss + penalty, gradient * weights + pull + price * sizes / (1 + sizes / _LASSO_KNEE)
 
 
 def _penalty(logs: Floats, log_prior: Floats) -> tuple[float, Floats]:

@@ -11,7 +11,7 @@ from roughkit.neighbors.points import Points
 from roughkit.neighbors.tiles import POWERS, as_tiles
 from roughkit.reduction.exact import MEASURES, TIE, ExactCriterion, blind_losses
 from roughkit.reduction.kernels.balls import count_within, nearest_strangers
-from roughkit.reduction.probes import Probes
+from roughkit.reduction.subsample import Subsample
 from roughkit.runtime.lanes import LANES
 from roughkit.runtime.threads import run_blocks
 
@@ -24,18 +24,18 @@ _SORTING_COLUMNS, _SORTING_BINS = 3, 16
 class TiledCriterion(ExactCriterion):
     """Holds the rows in tiles of one class, sorted so that a tile's rows lie near each other."""
 
-    def __init__(self, probes: Probes, everything: Ints, points: Points, n_jobs: int | None):
-        super().__init__(probes, everything)
+    def __init__(self, sample: Subsample, everything: Ints, points: Points, n_jobs: int | None):
+        super().__init__(sample, everything)
         self._points, self._n_jobs = points, n_jobs
-        self._shares = probes.weights / probes.weights.sum()
-        counts = np.bincount(probes.labels)
+        self._shares = sample.weights / sample.weights.sum()
+        counts = np.bincount(sample.labels)
         self._starts = np.concatenate([[0], np.cumsum(-(-counts // LANES))])
         padding = self._starts[:-1] * LANES - (np.cumsum(counts) - counts)
-        self._slots = np.arange(points.n_rows) + padding[probes.labels]
+        self._slots = np.arange(points.n_rows) + padding[sample.labels]
         self._sizes = np.bincount(self._slots // LANES)
-        self._holes = np.isnan(points.values)
-        self._has_hole = np.logical_or.reduce(self._holes)
-        self._is_mixed = self._holes.any(axis=1) | points.nominal
+        self._missing = np.isnan(points.values)
+        self._is_incomplete = np.logical_or.reduce(self._missing)
+        self._is_mixed = self._missing.any(axis=1) | points.nominal
         self._lay_out(np.arange(points.n_rows))
 
     def _lay_out(self, order: Ints) -> None:
@@ -50,14 +50,14 @@ class TiledCriterion(ExactCriterion):
         if len(self._chosen) <= _SORTING_COLUMNS and len(self._sizes) > _SORTING_BINS:
             *first, last = self._points.values[self._chosen]
             bins = [np.floor(values * _SORTING_BINS) for values in first]
-            self._lay_out(np.lexsort([last, *bins[::-1], self._probes.labels]))
+            self._lay_out(np.lexsort([last, *bins[::-1], self._sample.labels]))
 
     def _arguments(self, columns: Sequence[int], candidates: Ints, rows: Ints) -> tuple[Any, ...]:
         """Return the arguments that both kernels begin with."""
         used = np.concatenate([np.array(columns, dtype=np.int64), candidates])
-        probes = np.ascontiguousarray(self._points.values[np.ix_(used, rows)].T)
+        queries = np.ascontiguousarray(self._points.values[np.ix_(used, rows)].T)
         caps, gaps = self._points.caps[used], self._points.gaps[used]
-        return self._tiles, used, caps, gaps, self._is_mixed[used].any(), len(columns), probes
+        return self._tiles, used, caps, gaps, self._is_mixed[used].any(), len(columns), queries
 
     def _mean(self, work: Callable[[Ints], Floats], rows: Ints, n_columns: int) -> Floats:
         """Return the weighted sum over `rows` of the candidates × rows of losses from `work`."""
@@ -73,21 +73,21 @@ class BallCriterion(TiledCriterion):
 
     def __init__(
         self,
-        probes: Probes,
+        sample: Subsample,
         everything: Ints,
         points: Points,
         n_jobs: int | None,
         measure: str,
         reach: tuple[int, float],
     ) -> None:
-        super().__init__(probes, everything, points, n_jobs)
+        super().__init__(sample, everything, points, n_jobs)
         self._measure, self._reach = MEASURES[measure], reach
-        self._blind = blind_losses(self._measure, probes.prior)
+        self._blind = blind_losses(self._measure, sample.prior)
         self._lonely = self._blind if measure == "entropy" else np.ones(len(self._blind))
         self._unsettled = np.arange(points.n_rows)
 
     def _empty_loss(self) -> float:
-        return float(self._blind @ self._probes.prior)
+        return float(self._blind @ self._sample.prior)
 
     def losses(self, columns: Sequence[int], candidates: Ints) -> Floats:
         extends = set(columns) >= set(self._chosen)
@@ -96,14 +96,14 @@ class BallCriterion(TiledCriterion):
             return np.zeros(len(candidates))
 
         def work(rows: Ints) -> Floats:
-            labels = self._probes.labels[rows]
+            labels = self._sample.labels[rows]
             own, others, wins = self._votes(columns, candidates, rows)
-            losses = self._measure(own * self._probes.class_weights[labels], others, wins)
-            if not self._has_hole[rows].any():
+            losses = self._measure(own * self._sample.class_weights[labels], others, wins)
+            if not self._is_incomplete[rows].any():
                 return losses
-            holed = self._holes[np.ix_(candidates, rows)]
-            holed |= self._holes[np.ix_(np.array(columns, dtype=np.intp), rows)].any(axis=0)
-            return np.where(holed & (own == 1) & (others == 0), self._lonely[labels], losses)
+            incomplete = self._missing[np.ix_(candidates, rows)]
+            incomplete |= self._missing[np.ix_(np.array(columns, dtype=np.intp), rows)].any(axis=0)
+            return np.where(incomplete & (own == 1) & (others == 0), self._lonely[labels], losses)
 
         return self._mean(work, rows, len(candidates) + min(len(columns), _SORTING_COLUMNS))
 
@@ -114,7 +114,7 @@ class BallCriterion(TiledCriterion):
 
         def is_open(start: int, stop: int) -> Bools:
             others = self._votes(first, np.array([last]), rows[start:stop])[1]
-            return (others[0] > 0) | self._has_hole[rows[start:stop]]
+            return (others[0] > 0) | self._is_incomplete[rows[start:stop]]
 
         if len(rows):
             seconds = len(rows) * self._points.n_rows * SECONDS_A_PAIR
@@ -129,8 +129,8 @@ class BallCriterion(TiledCriterion):
         `rows` ascend, and so do their classes.
         """
         arguments = *self._arguments(columns, candidates, rows), *self._reach
-        labels, places = self._probes.labels[rows], self._places[rows]
-        weights = self._probes.class_weights
+        labels, places = self._sample.labels[rows], self._places[rows]
+        weights = self._sample.class_weights
         own, others, rival = np.zeros((3, len(rows), len(candidates)))
         for label, (first, last) in enumerate(pairwise(self._starts)):
             counts = np.zeros(own.shape, dtype=np.int64)
@@ -156,23 +156,23 @@ def reach(metric: str, radius: float, sigma: float) -> tuple[int, float]:
 class FuzzyCriterion(TiledCriterion):
     """1 − a row's lower membership in its class: its least mean difference from another class.
 
-    A row with nothing but holes has no membership, or an empty column would look the best.
+    A row with nothing but missing values has no membership, or an empty column would look the best.
     """
 
     def _empty_loss(self) -> float:
-        return float(len(self._probes.prior) > 1)
+        return float(len(self._sample.prior) > 1)
 
     def losses(self, columns: Sequence[int], candidates: Ints) -> Floats:
-        size, labels = len(columns) + 1, self._probes.labels
+        size, labels = len(columns) + 1, self._sample.labels
         tile_labels = np.repeat(np.arange(len(self._starts) - 1), np.diff(self._starts))
 
         def work(rows: Ints) -> Floats:
             nearest = np.full((len(rows), len(candidates)), float(size))
             arguments = self._arguments(columns, candidates, rows)
             nearest_strangers(*arguments, tile_labels, labels[rows], nearest[:, 0].copy(), nearest)
-            if self._has_hole[rows].any() and len(self._probes.class_weights) > 1:
-                is_blank = self._holes[np.ix_(np.array(columns, dtype=np.intp), rows)].all(axis=0)
-                nearest.T[is_blank & self._holes[np.ix_(candidates, rows)]] = 0
+            if self._is_incomplete[rows].any() and len(self._sample.class_weights) > 1:
+                is_blank = self._missing[np.ix_(np.array(columns, dtype=np.intp), rows)].all(axis=0)
+                nearest.T[is_blank & self._missing[np.ix_(candidates, rows)]] = 0
             return 1 - nearest.T / size
 
         return self._mean(work, np.arange(self._points.n_rows), len(candidates) + size)

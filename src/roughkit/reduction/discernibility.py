@@ -66,7 +66,8 @@ class DiscernibilityReducer(Reducer):
     ----------
     radius : float, default 0.15
         Numbers that differ by at most this share of the column's range tolerate each other. Equal
-        categories do too, and a hole tolerates everything. A larger radius keeps more columns.
+        categories do too, and a missing value tolerates everything. A larger radius keeps more
+        columns.
     epsilon : float in [0, 1], default 0
         Stop once U(B) − U(all columns) ≤ `epsilon` · U(no columns).
     preselect : int, optional

@@ -8,9 +8,9 @@ import numpy as np
 
 from roughkit.arrays import Array, Bools, Floats, Ints
 from roughkit.neighbors.points import Points
-from roughkit.reduction.likeness import Likeness
-from roughkit.reduction.probes import Probes
+from roughkit.reduction.correlation import Correlation
 from roughkit.reduction.search import Criterion, Reduct, greedy_reduct
+from roughkit.reduction.subsample import Subsample
 
 Measure = Callable[[Floats, Floats, Bools], Array]
 
@@ -26,7 +26,7 @@ TIE = 1e-12
 """Weighted votes that differ by less than this share are tied."""
 
 _CELLS_A_CALL = 1_000_000
-_STAND_IN_LIKENESS = 0.8
+_STAND_IN_CORRELATION = 0.8
 
 
 class ExactCriterion(Criterion):
@@ -34,8 +34,8 @@ class ExactCriterion(Criterion):
 
     tolerance = 1e-11
 
-    def __init__(self, probes: Probes, everything: Ints) -> None:
-        self._probes, self._everything = probes, everything
+    def __init__(self, sample: Subsample, everything: Ints) -> None:
+        self._sample, self._everything = sample, everything
         self._chosen: list[int] = []
         self._alone = np.full(everything.max() + 1, np.nan)
 
@@ -54,7 +54,7 @@ class ExactCriterion(Criterion):
     def losses_with(self, candidates: Ints) -> Floats:
         if not self._chosen and not np.isnan(self._alone[candidates]).any():
             return self._alone[candidates]
-        step = max(_CELLS_A_CALL // len(self._probes.labels), 1)
+        step = max(_CELLS_A_CALL // len(self._sample.labels), 1)
         batches = [candidates[at : at + step] for at in range(0, len(candidates), step)]
         losses = np.concatenate([self.losses(self._chosen, batch) for batch in batches])
         # Sums that are equal but for the order of their terms must tie.
@@ -87,10 +87,10 @@ def exact_reduct(
     """Return the reduct, every column's score alone, and each kept column's stand-ins."""
     gains = criterion.gains_alone(len(points.values))
     reduct = greedy_reduct(criterion, candidates, keep=keep, max_features=max_features)
-    likeness = Likeness(points, np.arange(len(gains)))
+    correlation = Correlation(points, np.arange(len(gains)))
     dropped, stand_ins = np.setdiff1d(candidates, reduct.columns), []
     for column in reduct.columns:
-        able = likeness.nearest(column, dropped, _STAND_IN_LIKENESS)
+        able = correlation.nearest(column, dropped, _STAND_IN_CORRELATION)
         if len(able):
             losses = criterion.losses([other for other in reduct.columns if other != column], able)
             order = np.argsort(losses, kind="stable")

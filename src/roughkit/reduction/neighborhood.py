@@ -13,7 +13,7 @@ from roughkit.reduction.base import Reducer, candidate_columns
 from roughkit.reduction.evidence import evidence_reduct
 from roughkit.reduction.exact import ExactCriterion, exact_reduct
 from roughkit.reduction.partition import PartitionCriterion
-from roughkit.reduction.probes import Probes, draw_probes
+from roughkit.reduction.subsample import Subsample, draw_subsample
 from roughkit.runtime.progress import announce_cost
 from roughkit.runtime.threads import thread_count
 from roughkit.table.encode import column_positions
@@ -23,7 +23,7 @@ CRITERIA = ("evidence", "error", "dependency", "entropy", "fuzzy")
 
 _RADII = {"error": 0.15, "dependency": 0.15, "entropy": 0.15}
 _EXACT_ROWS = 60_000
-_FEWEST_PROBES, _MOST_PROBES, _ROWS_A_PROBE = 2048, 8192, 16
+_FEWEST_ROWS, _MOST_ROWS, _ONE_ROW_IN = 2048, 8192, 16
 _PASSES = 4
 """About how many times a search compares every pair of rows on every column."""
 
@@ -38,7 +38,7 @@ class NeighborhoodReducer(Reducer):
     ----------
     criterion : what the search lowers.
         "evidence": the log-loss of predicting each row from all the others, whose votes fade
-        with distance. It scales numbers robustly, takes a hole for a value of its own, fits the
+        with distance. It scales numbers robustly, counts missing as a value of its own, fits the
         width of the neighbourhoods, and also finds columns that matter only together.
         "error": the share of rows whose class does not have strictly the most votes within
         `radius`, their own vote included. "dependency": the share with another class within
@@ -69,9 +69,9 @@ class NeighborhoodReducer(Reducer):
 
     Notes
     -----
-    Under "error" and "dependency", a row with a hole and no neighbour but itself counts as
+    Under "error" and "dependency", a row with a missing value and no neighbour but itself counts as
     wrong, and under "entropy" as no better known than on no columns: else the emptiest column
-    would win. So does, under "fuzzy", a row with nothing but holes on the chosen columns.
+    would win. So does, under "fuzzy", a row with nothing but missing values on the chosen columns.
     All but "evidence" go on while the criterion is higher than on all columns.
 
     References
@@ -118,13 +118,13 @@ class NeighborhoodReducer(Reducer):
         training = self._learn(X, y)
         keep = self._forced_columns()
         candidates = candidate_columns(training, self.preselect)
-        limit = self._probe_limit(len(training.target))
-        table, probes = draw_probes(training, self.class_weight, limit, self.random_state)
-        self.n_probes_ = len(probes.labels)
+        limit = self._subsample_limit(len(training.target))
+        table, sample = draw_subsample(training, self.class_weight, limit, self.random_state)
+        self.n_probes_ = len(sample.labels)
         if self.criterion == "evidence":
             self._announce(len(candidates))
             reduct, scores, self.stand_ins_ = evidence_reduct(
-                table, probes, candidates, keep, self.max_features, self.n_jobs
+                table, sample, candidates, keep, self.max_features, self.n_jobs
             )
         else:
             if self.max_probes == "auto" and self.n_probes_ >= _EXACT_ROWS < len(training.target):
@@ -134,7 +134,7 @@ class NeighborhoodReducer(Reducer):
                 )
             points = range_points(table)
             everything = np.union1d(candidates, keep).astype(np.int64)
-            criterion = self._exact_criterion(probes, everything, points)
+            criterion = self._exact_criterion(sample, everything, points)
             reduct, scores, self.stand_ins_ = exact_reduct(
                 criterion, points, candidates, keep, self.max_features
             )
@@ -168,29 +168,31 @@ class NeighborhoodReducer(Reducer):
             )
         return keep
 
-    def _probe_limit(self, n_rows: int) -> int | None:
+    def _subsample_limit(self, n_rows: int) -> int | None:
         if not isinstance(self.max_probes, str):
             return self.max_probes
         if self.criterion != "evidence":
             return _EXACT_ROWS
-        return min(max(n_rows // _ROWS_A_PROBE, _FEWEST_PROBES), _MOST_PROBES)
+        return min(max(n_rows // _ONE_ROW_IN, _FEWEST_ROWS), _MOST_ROWS)
 
     def _announce(self, n_columns: int) -> None:
         seconds = _PASSES * n_columns * self.n_probes_**2 * balls.SECONDS_A_PAIR
         way_out = "A lower max_probes judges the columns on a sample."
         announce_cost(f"The {self.criterion} criterion", seconds, way_out)
 
-    def _exact_criterion(self, probes: Probes, everything: Ints, points: Points) -> ExactCriterion:
+    def _exact_criterion(
+        self, sample: Subsample, everything: Ints, points: Points
+    ) -> ExactCriterion:
         if self.criterion == "fuzzy":
             self._announce(len(everything))
-            return balls.FuzzyCriterion(probes, everything, points, self.n_jobs)
+            return balls.FuzzyCriterion(sample, everything, points, self.n_jobs)
         radius = _RADII[self.criterion] if self.radius is None else self.radius
         reach = balls.reach(self.metric, radius, self.sigma)
         if reach[1] < 1 and points.nominal.all() and not np.isnan(points.values).any():
             codes = points.values.astype(np.int64)
-            return PartitionCriterion(probes, everything, codes, self.criterion)
+            return PartitionCriterion(sample, everything, codes, self.criterion)
         self._announce(len(everything))
-        return balls.BallCriterion(probes, everything, points, self.n_jobs, self.criterion, reach)
+        return balls.BallCriterion(sample, everything, points, self.n_jobs, self.criterion, reach)
 
     def _prepare(self) -> None:
         super()._prepare()

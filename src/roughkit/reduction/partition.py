@@ -6,7 +6,7 @@ import numpy as np
 
 from roughkit.arrays import Floats, Ints
 from roughkit.reduction.exact import MEASURES, TIE, ExactCriterion, blind_losses
-from roughkit.reduction.probes import Probes
+from roughkit.reduction.subsample import Subsample
 
 
 class PartitionCriterion(ExactCriterion):
@@ -16,16 +16,16 @@ class PartitionCriterion(ExactCriterion):
     """
 
     def __init__(
-        self, probes: Probes, everything: Ints, codes: Ints, measure: str, epsilon: float = 0.0
+        self, sample: Subsample, everything: Ints, codes: Ints, measure: str, epsilon: float = 0.0
     ) -> None:
-        super().__init__(probes, everything)
+        super().__init__(sample, everything)
         self._codes, self._measure, self._epsilon = codes, MEASURES[measure], epsilon
-        self._widths, self._total = codes.max(axis=1) + 1, probes.weights.sum()
+        self._widths, self._total = codes.max(axis=1) + 1, sample.weights.sum()
         self._rows: Ints = np.arange(codes.shape[1])
         self._blocks: Ints = np.zeros(codes.shape[1], dtype=np.int64)
 
     def _empty_loss(self) -> float:
-        prior = self._probes.prior
+        prior = self._sample.prior
         return float(blind_losses(self._measure, prior) @ prior)
 
     def is_enough(self, loss: float) -> bool:
@@ -41,11 +41,11 @@ class PartitionCriterion(ExactCriterion):
         """Split the blocks by `columns`, and drop those of one class, whose loss is 0 for good."""
         pending = list(columns)
         while pending and len(rows):
-            room = 2**62 // len(self._probes.labels)
+            room = 2**62 // len(self._sample.labels)
             while pending and (room := room // int(self._widths[pending[0]])):
                 blocks = blocks * self._widths[pending[0]] + self._codes[pending.pop(0), rows]
             _, first, blocks = np.unique(blocks, return_index=True, return_inverse=True)
-            labels = self._probes.labels[rows]
+            labels = self._sample.labels[rows]
             is_mixed = (np.bincount(blocks, labels != labels[first][blocks]) > 0)[blocks]
             rows, blocks = rows[is_mixed], blocks[is_mixed]
         return rows, blocks
@@ -53,20 +53,20 @@ class PartitionCriterion(ExactCriterion):
     def losses(self, columns: Sequence[int], candidates: Ints) -> Floats:
         rows, blocks = self._rows, self._blocks
         if list(columns) != self._chosen:
-            rows = np.arange(len(self._probes.labels))
+            rows = np.arange(len(self._sample.labels))
             rows, blocks = self._refined(rows, np.zeros_like(rows), columns)
         if not len(rows):
             return np.zeros(len(candidates))
-        n_classes, width = len(self._probes.class_weights), int(self._widths[candidates].max())
+        n_classes, width = len(self._sample.class_weights), int(self._widths[candidates].max())
         span = (int(blocks.max()) + 1) * width
         keys = self._codes[candidates].take(rows, axis=1) * n_classes
-        keys += blocks * (width * n_classes) + self._probes.labels[rows]
+        keys += blocks * (width * n_classes) + self._sample.labels[rows]
         keys += np.arange(len(candidates))[:, None] * (span * n_classes)
         cells, counts = _tally(keys.ravel(), len(candidates) * span * n_classes)
 
         parts, labels = np.divmod(cells, n_classes)
         starts = np.flatnonzero(np.diff(parts, prepend=-1))
-        sizes, own = np.diff(starts, append=len(parts)), counts * self._probes.class_weights[labels]
+        sizes, own = np.diff(starts, append=len(parts)), counts * self._sample.class_weights[labels]
         is_top = own * (1 + TIE) >= np.maximum.reduceat(own, starts).repeat(sizes)
         wins = is_top & (np.add.reduceat(is_top, starts, dtype=np.int64) == 1).repeat(sizes)
         losses = own * self._measure(own, np.add.reduceat(own, starts).repeat(sizes) - own, wins)

@@ -9,8 +9,8 @@ from roughkit.arrays import Bools, Floats, Ints
 from roughkit.errors import check_number
 from roughkit.reduction.base import candidate_columns
 from roughkit.reduction.partition import PartitionCriterion
-from roughkit.reduction.probes import Probes, draw_probes
 from roughkit.reduction.search import greedy_reduct
+from roughkit.reduction.subsample import Subsample, draw_subsample
 from roughkit.runtime.progress import listening
 from roughkit.runtime.threads import run_each, thread_count
 from roughkit.table import Table
@@ -46,7 +46,7 @@ def rank_columns(
     """Rank every column by what it brings to an ensemble of approximate reducts, best first.
 
     Each of `n_reducts` searches gets a random half of the columns and up to 2,000 resampled
-    rows, with numbers cut into 2 to 6 quantile bins and a hole as a value of its own. It adds
+    rows, with numbers cut into 2 to 6 quantile bins and missing as a value of its own. It adds
     columns by conditional entropy until it is within `epsilon` of the way from none of them to
     all. A column is credited with the fall that it brought, less the fall that it brings when
     it is shuffled, so that having many values earns nothing.
@@ -60,7 +60,7 @@ def rank_columns(
     threads = thread_count(n_jobs)
     training = learn_dataset(X, y, categorical_features)
     candidates, random = candidate_columns(training), check_random_state(random_state)
-    table, pool = draw_probes(training, class_weight, _POOLED_ROWS, random)
+    table, pool = draw_subsample(training, class_weight, _POOLED_ROWS, random)
     places, n_rows = _places(table), len(pool.labels)
     is_ordered, seed = training.table.schema.ordered, random.randint(2**31)
 
@@ -95,7 +95,7 @@ def rank_columns(
 
 
 def _places(table: Table) -> Ints:
-    """Return a category's code, or an ordered value's middle rank; −1 for a hole."""
+    """Return a category's code, or an ordered value's middle rank; −1 for a missing value."""
     places = np.nan_to_num(table.values, nan=-1).clip(-1, 2**30).astype(np.int32)
     for at in np.flatnonzero(table.schema.ordered):
         known = np.flatnonzero(table.values[at] == table.values[at])
@@ -116,14 +116,14 @@ def _credits(
 ) -> tuple[Ints, Floats]:
     """Return an approximate reduct, and each of its columns' gain beyond chance."""
     present, labels = np.unique(labels, return_inverse=True)
-    probes, columns = Probes(labels, class_weights[present]), np.arange(len(codes))
-    reduct = greedy_reduct(PartitionCriterion(probes, columns, codes, "entropy", epsilon), columns)
+    sample, columns = Subsample(labels, class_weights[present]), np.arange(len(codes))
+    reduct = greedy_reduct(PartitionCriterion(sample, columns, codes, "entropy", epsilon), columns)
     size = len(reduct.columns)
     if reduct.loss >= reduct.empty_loss - PartitionCriterion.tolerance:
         return columns[:0], np.zeros(0)
     kept = codes[reduct.columns]
     with_shuffled = np.vstack([kept, kept[:, random.permutation(len(labels))]])
-    criterion = PartitionCriterion(probes, np.arange(2 * size), with_shuffled, "entropy")
+    criterion = PartitionCriterion(sample, np.arange(2 * size), with_shuffled, "entropy")
     credits = np.empty(size)
     for step in range(size):
         real, by_chance = criterion.losses_with(np.array([step, size + step]))

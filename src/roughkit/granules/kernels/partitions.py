@@ -2,7 +2,7 @@
 
 A partition is three arrays. `rows` is sorted by group and then by class, `runs` holds the offsets
 into `rows` at which a class or a group begins, and `groups` the offsets into `runs`. The code 0
-is a hole.
+is a missing value.
 """
 
 from roughkit.arrays import Bools, Floats, Ints
@@ -10,8 +10,8 @@ from roughkit.runtime.jit import kernel
 
 
 @kernel
-def whole_codes(
-    values: Floats, low: Floats, hole_codes: Ints, codes: Ints, coded: Bools, holed: Bools
+def wmissing_codes(
+    values: Floats, low: Floats, missing_codes: Ints, codes: Ints, coded: Bools, incomplete: Bools
 ) -> None:
     """Code the `coded` columns as 1 + value − low, and unmark those where that is not whole."""
     for column in range(len(values)):
@@ -20,15 +20,15 @@ def whole_codes(
             if not coded[column]:
                 break
             block, block_out = cells[start : start + 256], out[start : start + 256]
-            origin, hole_code, holes, fractions = low[column], hole_codes[column], 0, 0
+            origin, missing_code, n_missing, fractions = low[column], missing_codes[column], 0, 0
             for row in range(len(block)):
-                is_hole = block[row] != block[row]
-                steps = 0.0 if is_hole else block[row] - origin
-                block_out[row] = hole_code if is_hole else int(steps) + 1
-                holes += is_hole
+                is_missing = block[row] != block[row]
+                steps = 0.0 if is_missing else block[row] - origin
+                block_out[row] = missing_code if is_missing else int(steps) + 1
+                n_missing += is_missing
                 fractions += int(steps) != steps
             coded[column] = fractions == 0
-            holed[column] |= holes > 0 and hole_code == 0
+            incomplete[column] |= n_missing > 0 and missing_code == 0
 
 
 @kernel
@@ -53,14 +53,14 @@ def conflicts_in_groups(
             for run in range(first + 1, last + 1):
                 for position in range(runs[run - 1], runs[run]):
                     seen[cells[rows[position]]] += 1
-                # Every row tolerates the earlier holes, and a hole also all the other rows.
-                holes = seen[0]
-                seen[0] = runs[run] - runs[first] - holes
-                total += holes * (runs[run + 1] - runs[run])
+                # Every row tolerates the earlier rows that lack the value, and those tolerate all.
+                n_missing = seen[0]
+                seen[0] = runs[run] - runs[first] - n_missing
+                total += n_missing * (runs[run + 1] - runs[run])
                 members = rows[runs[run] : runs[run + 1]]
                 for member in range(len(members)):
                     total += seen[cells[members[member]]]
-                seen[0] = holes
+                seen[0] = n_missing
             if n_codes[columns[at]] < runs[last] - runs[first]:
                 for code in range(n_codes[columns[at]]):
                     seen[code] = 0

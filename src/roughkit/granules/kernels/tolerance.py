@@ -24,7 +24,7 @@ class Windows(NamedTuple):
     """For each column: the rows by value, and the ranks that each row tolerates, low to high.
 
     `marks[j, s]` is the first rank from `s << shift` on at which a new value begins, and
-    `prefixes[j, s]` holds the rows before it. `prefixes[j, -1]` holds the holes.
+    `prefixes[j, s]` holds the rows before it. `prefixes[j, -1]` holds the missing values.
     """
 
     values: Floats
@@ -39,7 +39,7 @@ class Windows(NamedTuple):
 
 @_entry
 def fill_windows(windows: Windows, columns: Ints, ordered: Floats) -> None:
-    """Complete columns whose `values` and `order` are set, with the holes last."""
+    """Complete columns whose `values` and `order` are set, with the missing values last."""
     for column in columns:
         cells, order, reach = windows.values[column], windows.order[column], windows.reach[column]
         prefixes, n_known = windows.prefixes[column], 0
@@ -70,9 +70,12 @@ def fill_windows(windows: Windows, columns: Ints, ordered: Floats) -> None:
 
 @_helper
 def _window(
-    windows: Windows, column: int, row: int, first: int, last: int, holes: int, out: Bits
+    windows: Windows, column: int, row: int, first: int, last: int, missing: int, out: Bits
 ) -> None:
-    """Set words `first` to `last` to the rows in reach of a known value; holes if `holes` is -1."""
+    """Set words `first` to `last` to the rows in reach of a known value.
+
+    If `missing` is -1, the rows that lack the value are among them.
+    """
     marks, prefixes, order = windows.marks[column], windows.prefixes[column], windows.order[column]
     low, high = np.int64(windows.low[column, row]), np.int64(windows.high[column, row])
     below, above = low >> windows.shift, high >> windows.shift
@@ -81,7 +84,7 @@ def _window(
     words, empty = out[first:last], prefixes[-1, first:last]
     shorter, longer = prefixes[below, first:last], prefixes[above, first:last]
     for word in range(len(words)):
-        words[word] = (shorter[word] ^ longer[word]) | (empty[word] & np.uint64(holes))
+        words[word] = (shorter[word] ^ longer[word]) | (empty[word] & np.uint64(missing))
     for end, mark in ((low, marks[below]), (high, marks[above])):
         between = order[min(end, mark) : max(end, mark)]
         for at in range(len(between)):
@@ -273,7 +276,7 @@ def column_granules(windows: Windows, queries: Ints, granules: Bits) -> None:
                 _window(windows, column, row, first, last, np.int64(-1), bits[column])
 
 
-# A row's rule tests its known values, and no hole meets a test. The range is the row's class.
+# A row's rule tests its known values, and a missing value meets no test. The range is its class.
 
 
 @_entry

@@ -80,7 +80,8 @@ def _bounds(
 ) -> None:
     """Fill `out` with the least total that each box of some nodes can hold, or minus the greatest.
 
-    `boxes[0]` and `boxes[1]` are the corners. `boxes[2]` is the gap where a box has a hole.
+    `boxes[0]` and `boxes[1]` are the corners.
+    `boxes[2]` is the gap if a box has a missing value.
     """
     plane = boxes.shape[1] * len(query)
     for run in range(len(out) // LANES):

@@ -26,24 +26,24 @@ def soft_vote_loss(
     gaps: Floats,
     weights: Floats,
     labels: Ints,
-    probes: Ints,
+    queries: Ints,
     shortlists: Ints,
     floor: float,
     votes: Floats,
     gradient: Floats,
 ) -> float:
-    """Return −Σ ln(floor + own class's share) over the probes, and add its gradient in `weights`.
+    """Return −Σ ln(floor + own class's share) over the queries, and add its gradient in `weights`.
 
-    Each row on a probe's shortlist votes with exp(−weighted Manhattan distance). Here the lanes
+    Each row on a query's shortlist votes with exp(−weighted Manhattan distance). Here the lanes
     run along the columns: `rows[i]` is row i, padded with zeros, as are the arrays by column.
     """
     loss, runs = 0.0, rows.shape[1]
-    for at in range(len(probes)):
-        probe, nearest = probes[at], np.inf
+    for at in range(len(queries)):
+        query, nearest = queries[at], np.inf
         for place in range(len(votes)):
             total = zeros(rows)
             for run in range(runs):
-                differences = _differences(rows, probe, shortlists[at, place], run, caps, gaps)
+                differences = _differences(rows, query, shortlists[at, place], run, caps, gaps)
                 total = plus(total, times(differences, load(weights, run)))
             votes[place] = summed(total)
             nearest = min(nearest, votes[place])
@@ -51,15 +51,15 @@ def soft_vote_loss(
         for place in range(len(votes)):
             votes[place] = math.exp(nearest - votes[place])
             every += votes[place]
-            own += votes[place] * (labels[shortlists[at, place]] == labels[probe])
+            own += votes[place] * (labels[shortlists[at, place]] == labels[query])
         share = own / every
         loss -= math.log(share + floor)
         scale = 1 / (every * (share + floor))
         for place in range(len(votes)):
             other = shortlists[at, place]
-            pull = votes[place] * ((labels[other] == labels[probe]) - share) * scale
+            pull = votes[place] * ((labels[other] == labels[query]) - share) * scale
             if abs(pull) > _NEGLIGIBLE_PULL:
                 for run in range(runs):
-                    differences = _differences(rows, probe, other, run, caps, gaps)
+                    differences = _differences(rows, query, other, run, caps, gaps)
                     store(gradient, run, plus(load(gradient, run), times(differences, pull)))
     return loss

@@ -34,40 +34,40 @@ def fading_votes(
     changes: Ints,
     sign: float,
     sharpness: float,
-    probes: Ints,
+    queries: Ints,
     own: Floats,
     total: Floats,
     scratch: Floats,
 ) -> None:
-    """Write each probe's votes, on `columns` with each of `changes` added (`sign` 1) or removed.
+    """Write each query's votes, on `columns` with each of `changes` added (`sign` 1) or removed.
 
     The nearest other row votes with its weight, and a vote halves for each 1/`sharpness` of
-    squared distance beyond that, linearly between halvings. `own[change, width, probe]` sums the
-    probe's class and `total` all classes, at 1, 2 and 4 times the sharpness. Rows past the end
+    squared distance beyond that, linearly between halvings. `own[change, width, query]` sums the
+    query's class and `total` all classes, at 1, 2 and 4 times the sharpness. Rows past the end
     of `labels` are padding, and `scratch` is three rows as long as those of `values`.
     """
     n_rows = values.shape[1]
     shared, distances, alike, label = scratch[0], scratch[1], scratch[2], -1
-    step, slope, zero = np.float32(sign), np.float32(sharpness * _UNIT), np.float32(0)
-    for at in range(len(probes)):
-        probe = probes[at]
-        if labels[probe] != label:
-            label = labels[probe]
+    step, rate, zero = np.float32(sign), np.float32(sharpness * _UNIT), np.float32(0)
+    for at in range(len(queries)):
+        query = queries[at]
+        if labels[query] != label:
+            label = labels[query]
             for row in range(n_rows):
                 alike[row] = weights[row] if row < len(labels) and labels[row] == label else zero
         for row in range(n_rows):
             shared[row] = zero
         for row in range(len(labels), n_rows):
             shared[row] = _NEVER_NEAR
-        shared[probe] = _NEVER_NEAR
+        shared[query] = _NEVER_NEAR
         for column in columns:
-            value, gap = values[column, probe], gaps[column]
+            value, gap = values[column, query], gaps[column]
             for row in range(n_rows):
                 shared[row] += _squared_difference(values[column, row], value, gap)
 
         for change in range(len(changes)):
             column = changes[change]
-            value, gap, least = values[column, probe], gaps[column], np.int32(2**31 - 1)
+            value, gap, least = values[column, query], gaps[column], np.int32(2**31 - 1)
             for row in range(n_rows):
                 distance = shared[row] + step * _squared_difference(values[column, row], value, gap)
                 distances[row] = distance
@@ -76,7 +76,7 @@ def fading_votes(
             nearest = np.int32(least).view(np.float32)
             own_1 = own_2 = own_4 = total_1 = total_2 = total_4 = zero
             for row in range(n_rows):
-                excess = (distances[row] - nearest) * slope
+                excess = (distances[row] - nearest) * rate
                 most = np.float32(_MOST_HALVINGS * _UNIT)
                 halvings = np.int32(excess if excess < most else most)
                 vote_1 = np.int32(_ONE - halvings).view(np.float32)

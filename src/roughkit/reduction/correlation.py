@@ -9,7 +9,7 @@ _FEWEST_PAIRS, _MOST_PAIRS = 500, 4000
 _MOST_NAMED = 50
 
 
-class Likeness:
+class Correlation:
     """The correlation between two columns' differences, over random pairs of rows.
 
     It is 1 for a copy, also one that is negated, rescaled or has its categories renamed, and
@@ -21,7 +21,7 @@ class Likeness:
         # Each row is in a pair, if there is room, so that a rare value is seen.
         first = np.arange(n_pairs) * points.n_rows // n_pairs
         second = np.random.default_rng(0).integers(points.n_rows, size=n_pairs)
-        # A column that is constant but for its holes differs in those.
+        # A column that is constant but for its missing values differs in those.
         points = Points(points.values, points.caps, np.where(points.gaps > 0, points.gaps, 1.0))
         differences = points.differences(first, second).astype(np.float32)
         differences -= differences.mean(axis=1, keepdims=True)
@@ -34,7 +34,7 @@ class Likeness:
         return np.einsum("ij,j->i", self._directions, own)[self._columns.searchsorted(others)]
 
     def nearest(self, column: int, others: Ints, least: float) -> Ints:
-        """Return the few `others` that are most alike, with a likeness of `least` or more."""
-        likeness = self.between(column, others).round(4)
-        order = np.argsort(-likeness, kind="stable")[:_MOST_NAMED]
-        return others[order[likeness[order] >= least]]
+        """Return the few `others` that are most alike, with a correlation of `least` or more."""
+        correlation = self.between(column, others).round(4)
+        order = np.argsort(-correlation, kind="stable")[:_MOST_NAMED]
+        return others[order[correlation[order] >= least]]

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from roughkit.arrays import Bools, Floats, Ints
-from roughkit.reduction.kernels.fading import APART, N_WIDTHS, fading_votes
-from roughkit.reduction.probes import Probes
+from roughkit.reduction.kernels.soft_votes import APART, N_WIDTHS, fading_votes
+from roughkit.reduction.subsample import Subsample
 from roughkit.runtime.lanes import LANES, aligned
 from roughkit.runtime.threads import run_blocks
 
@@ -36,17 +36,19 @@ class Fit(NamedTuple):
 class SoftNeighborhoods:
     """The leave-one-out log-loss of neighbourhoods that fade with Euclidean distance.
 
-    Numbers, scaled robustly, count in standard deviations. Two categories, or a hole and a value,
-    lie a fixed gap apart, and two holes are equal, so that holes can carry meaning.
+    Numbers, scaled robustly, count in standard deviations. Two categories, or a missing value and
+    a known one, lie a fixed gap apart. Two missing values are equal, so they can carry meaning.
     """
 
-    def __init__(self, probes: Probes, scaled: Floats, nominal: Bools, n_jobs: int | None) -> None:
-        self.n_rows, self._labels, self._n_jobs = len(probes.labels), probes.labels, n_jobs
+    def __init__(
+        self, sample: Subsample, scaled: Floats, nominal: Bools, n_jobs: int | None
+    ) -> None:
+        self.n_rows, self._labels, self._n_jobs = len(sample.labels), sample.labels, n_jobs
         self._values, self._gaps = _coordinates(scaled, nominal)
-        self._shares = probes.weights / probes.weights.sum()
+        self._shares = sample.weights / sample.weights.sum()
         self._votes = _zeros(1, self.n_rows)[0]
         self._votes[: self.n_rows] = self._shares * self.n_rows
-        prior = probes.prior[probes.labels]
+        prior = sample.prior[sample.labels]
         self._prior = prior.astype(np.float32).clip(1e-30)
         empty = -np.log(prior)
         self._fits = {frozenset[int](): Fit(float(empty @ self._shares), _FIRST_LEVEL, empty)}
@@ -137,13 +139,13 @@ def _coordinates(scaled: Floats, nominal: Bools) -> tuple[Floats, Floats]:
     """Return the values and gaps that the kernel takes."""
     n_columns, n_rows = scaled.shape
     values = _zeros(n_columns, n_rows)
-    known, holes = values[:, :n_rows], np.isnan(scaled)
-    np.copyto(known, scaled, where=~holes, casting="same_kind")
-    counts = np.maximum(n_rows - holes.sum(axis=1), 1)
+    known, missing = values[:, :n_rows], np.isnan(scaled)
+    np.copyto(known, scaled, where=~missing, casting="same_kind")
+    counts = np.maximum(n_rows - missing.sum(axis=1), 1)
     variances = np.einsum("ij,ij->i", known, known) / counts - (known.sum(axis=1) / counts) ** 2
     spreads = np.sqrt(np.maximum(variances, _LEAST_SPREAD**2))
     known *= np.where(nominal, APART, 1 / spreads).astype(np.float32)[:, None]
-    known[holes] = -APART
+    known[missing] = -APART
     gaps = np.full(n_columns, _GAP, dtype=np.float32)
     for at in np.flatnonzero(nominal & (known.max(axis=1) >= APART * _FEW_CATEGORIES)):
         # Among many categories, the few rows that match must outvote the many that do not.

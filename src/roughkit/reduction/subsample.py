@@ -13,7 +13,7 @@ from roughkit.table.sampling import class_quotas, draw_rows
 _FEWEST_OF_A_CLASS = 20
 
 
-class Probes(NamedTuple):
+class Subsample(NamedTuple):
     """The classes of rows, none of them empty. A row counts for its entry in `class_weights`."""
 
     labels: Ints
@@ -26,13 +26,13 @@ class Probes(NamedTuple):
     @property
     def prior(self) -> Floats:
         """Each class's share of the weight."""
-        masses = np.bincount(self.labels, self.weights)
-        return masses / masses.sum()
+        totals = np.bincount(self.labels, self.weights)
+        return totals / totals.sum()
 
 
-def draw_probes(
+def draw_subsample(
     training: Dataset, class_weight: Any, limit: int | None, random_state: Any
-) -> tuple[Table, Probes]:
+) -> tuple[Table, Subsample]:
     """Return the rows of positive weight, or a sample of `limit` of them, sorted by class.
 
     The sample shares its places by the classes' weights, but gives a rare class enough rows to
@@ -45,4 +45,4 @@ def draw_probes(
     rows, present = draw_rows(training.target, quotas, random_state), np.flatnonzero(quotas)
     weights = weights[present] * (counts[present] / quotas[present])
     labels = np.repeat(np.arange(len(present)), quotas[present])
-    return training.table.take(rows), Probes(labels, weights / weights.max())
+    return training.table.take(rows), Subsample(labels, weights / weights.max())
