@@ -12,7 +12,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.tables import folds, peer_encoder
 from roughkit import NeighborhoodReducer, RoughkitWarning
-from roughkit.reduction import soft_neighborhoods as soft
+from roughkit.reduction import constants
+from roughkit.reduction.soft_neighborhoods import SoftNeighborhoods
 from roughkit.reduction.subsample import Subsample, draw_subsample
 from roughkit.table.dataset import learn_dataset
 from tests.naive.reducers import soft_loss
@@ -32,14 +33,14 @@ def test_the_loss_equals_its_plain_loop(sample, weight):
     table, labels, classes, _ = learn_dataset(sample.frame, sample.labels)
     subsample = Subsample(labels, np.array([weight, 1.0, 1.0])[: len(classes)])
     scaled, nominal = table.scaled(), table.schema.nominal
-    neighborhoods = soft.SoftNeighborhoods(subsample, scaled, nominal, 1)
+    neighborhoods = SoftNeighborhoods(subsample, scaled, nominal, 1)
     frame = pd.DataFrame(scaled.T)
-    frame /= np.where(nominal, 1, frame.std(ddof=0).clip(lower=soft._LEAST_SPREAD))
+    frame /= np.where(nominal, 1, frame.std(ddof=0).clip(lower=constants.MIN_DEVIATION))
     rows = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
 
     def plain(level, n_columns=None):
         shown = [row[:n_columns] for row in rows]
-        options = 2.0**level, soft._GAP, soft._SMOOTHING
+        options = 2.0**level, constants.CATEGORY_DISTANCE, constants.SMOOTHING
         return soft_loss(shown, nominal, labels, subsample.weights, *options)
 
     columns = list(range(table.n_columns))

@@ -39,7 +39,7 @@ class Tolerance:
     """Labelled rows at a radius.
 
     Two rows tolerate each other on column j unless their `values` differ by more than `reach[j]`,
-    which a missing value never does. With `missing_is_value`, missing values tolerate only each other.
+    which a missing value never does. With `missing_is_value`, those tolerate only each other.
     """
 
     def __init__(

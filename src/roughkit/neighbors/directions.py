@@ -5,21 +5,11 @@ import numpy as np
 from scipy.linalg import eigh
 
 from roughkit.arrays import Floats, Ints
+from roughkit.neighbors import constants
 from roughkit.neighbors.points import Points
 from roughkit.table.scaling import snapped
 
-RARE = 5
-"""A category, or a missing value, that fewer rows have is not modelled by itself."""
-
 _NUMBER = -2.0
-
-_MAX_TERMS = 128
-_ROWS_PER_TERM = 2
-_MAX_CATEGORIES = 16
-_MAX_DISCRIMINANTS = 12
-_MAX_AXES = 12
-_RIDGE = 2.0
-_DISCRIMINANT_PRIOR, _AXIS_PRIOR = 1.5, 0.5
 
 
 class Directions(msgspec.Struct, frozen=True):
@@ -64,25 +54,28 @@ def learn_directions(
     correlated columns, which their common factor drowns. None if there are too few rows.
     """
     columns, codes = _choose_terms(points, importance)
-    if not 2 <= len(columns) <= points.n_rows / _ROWS_PER_TERM:
+    if not 2 <= len(columns) <= points.n_rows / constants.ROWS_PER_TERM:
         return None
     means = snapped(np.nanmean(points.values[columns], axis=1))
     # The ridge bears harder on a term of small unit, and so on a column of little importance.
-    units = np.where(codes == _NUMBER, 1.0, 0.5) * (importance[columns] / importance.max()) ** 0.25
+    units = np.where(codes == _NUMBER, 1.0, constants.CATEGORY_UNIT)
+    units *= (importance[columns] / importance.max()) ** constants.IMPORTANCE_POWER
     terms = _terms(points.values, columns, codes, means) * units[:, None]
     terms -= terms.mean(axis=1, keepdims=True)
     sizes = np.maximum(np.bincount(labels), 1)
     centres = np.array([np.bincount(labels, term) for term in terms]) / sizes
     between = (centres * sizes) @ centres.T
     total = terms @ terms.T
-    within, ridge = total - between, _RIDGE * np.trace(total - between) / points.n_rows
+    within, ridge = total - between, constants.RIDGE * np.trace(total - between) / points.n_rows
     within[np.diag_indices(len(terms))] += ridge + 1e-6 * np.trace(total)
 
-    n_discriminants = min(len(sizes) - 1, _MAX_DISCRIMINANTS)
+    n_discriminants = min(len(sizes) - 1, constants.MAX_DISCRIMINANTS)
     discriminants = eigh(between, within)[1].T[::-1][:n_discriminants]
-    axes = eigh(within)[1].T[::-1][:_MAX_AXES]
+    axes = eigh(within)[1].T[::-1][: constants.MAX_AXES]
     found = np.vstack([discriminants / np.linalg.norm(discriminants, axis=1)[:, None], axes])
-    merits = np.repeat([_DISCRIMINANT_PRIOR, _AXIS_PRIOR], [len(discriminants), len(axes)])
+    merits = np.repeat(
+        [constants.DISCRIMINANT_PRIOR, constants.AXIS_PRIOR], [len(discriminants), len(axes)]
+    )
     # Copies of a column, and the flags of one, leave directions along which nothing varies.
     varies = ((found @ total) * found).sum(axis=1) > 1e-6 * np.trace(total)
     return Directions(columns, codes, means, snapped(found[varies] * units)), merits[varies]
@@ -97,11 +90,13 @@ def _choose_terms(points: Points, importance: Floats) -> tuple[Ints, Floats]:
         known = values[values == values]
         if nominal[at]:
             counts = np.bincount(known.astype(np.intp))
-            common = np.argsort(-counts, kind="stable")[:_MAX_CATEGORIES].tolist()
-            terms += [(at, code) for code in common if RARE <= counts[code] < len(values)]
+            common = np.argsort(-counts, kind="stable")[: constants.MAX_CATEGORIES].tolist()
+            terms += [
+                (at, code) for code in common if constants.MIN_COUNT <= counts[code] < len(values)
+            ]
         else:
             terms.append((at, _NUMBER))
-        if len(terms) >= _MAX_TERMS:
+        if len(terms) >= constants.MAX_TERMS:
             break
-    columns, codes = np.array(terms[:_MAX_TERMS], dtype=np.float64).reshape(-1, 2).T
+    columns, codes = np.array(terms[: constants.MAX_TERMS], dtype=np.float64).reshape(-1, 2).T
     return columns.astype(np.int64), codes.copy()

@@ -6,17 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from roughkit.arrays import Bools, Floats, Ints
+from roughkit.neighbors import constants
 from roughkit.neighbors.index import Index, Neighborhoods
 from roughkit.neighbors.points import Points
 from roughkit.neighbors.voting import Ballots, Majority, Masses, SoftVote, fit_soft_vote, with_ties
-from roughkit.neighbors.weights import SHORTLIST
 
 SLACK = 1e-9
 """A row this near to the boundary is on it, so that no rounding error decides a tie."""
-
-_TRIED_SIZES = np.array([1, 2, 3, 5, 8, 12, 18, 27])
-_COVERED_ROWS = 0.7
-_FADED = 6.0
 
 
 def neighborhoods(
@@ -50,7 +46,7 @@ class LeftOut:
         self, index: Index, points: Points, labels: Ints, left_out: Ints, n_jobs: int | None
     ) -> None:
         self._index, self._left_out = index, points.take(left_out)
-        near = index.others(points.values, left_out, SHORTLIST, n_jobs)
+        near = index.others(points.values, left_out, constants.SHORTLIST, n_jobs)
         self._totals = near.totals.reshape(len(left_out), -1)
         self._truth, self._labels = labels[left_out], labels[near.rows].reshape(len(left_out), -1)
         self._n_classes = int(labels.max()) + 1
@@ -70,7 +66,7 @@ class LeftOut:
 
     def best_w(self, voter: Majority | Masses | SoftVote) -> float:
         """Return the least of the most accurate w, among those that give few neighbours."""
-        places = np.minimum(_TRIED_SIZES, self._labels.shape[1]) - 1
+        places = np.minimum(constants.TRIED_SIZES, self._labels.shape[1]) - 1
         # Two digits, and none of the rounding errors that a change of unit could move.
         typical = np.median(self._least_w[:, places], axis=0).round(9)
 
@@ -87,11 +83,13 @@ class LeftOut:
         Where votes fade slowly, the margin stops at what gives most rows a few dozen neighbours.
         """
         # Among duplicates the shortlists have no spread to go by; the mean distance is about 1.
-        spread = max(self._excess[:, -1].mean(), 1e-3)
+        spread = max(self._excess[:, -1].mean(), constants.MIN_VOTE_SPREAD)
         if w is not None:
             return fit_soft_vote(self._ballots(self._least_w <= w), self._truth, spread), 0.0
         beyond = self._index.lengths(self._totals)
         beyond = beyond - beyond[:, :1]
-        widest = float(np.quantile(beyond[:, -1], _COVERED_ROWS))
+        widest = float(np.quantile(beyond[:, -1], constants.FULL_SHORTLISTS))
         vote = fit_soft_vote(self._ballots(beyond <= widest), self._truth, spread)
-        return vote, min(widest, float(beyond[self._excess * vote.sharpness <= _FADED].max()))
+        return vote, min(
+            widest, float(beyond[self._excess * vote.sharpness <= constants.FADED].max())
+        )

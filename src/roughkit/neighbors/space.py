@@ -4,16 +4,15 @@ import msgspec
 import numpy as np
 
 from roughkit.arrays import Bools, Floats, Ints
-from roughkit.neighbors.directions import RARE, Directions, learn_directions
+from roughkit.neighbors import constants
+from roughkit.neighbors.directions import Directions, learn_directions
 from roughkit.neighbors.points import Points, as_points, range_points, range_scaled, sample_rows
-from roughkit.neighbors.weights import MAX_ROWS, fit_weights, learn_weights
+from roughkit.neighbors.weights import fit_weights, learn_weights
 from roughkit.runtime.threads import run_each
 from roughkit.table import Table
 from roughkit.table.scaling import Scaling, learn_scaling
 
 _PLACED_ROWS = 2048
-_STRONG_COLUMN = 0.8
-"""A direction's merit counts in units of the column at this quantile of importance."""
 
 
 class RangeSpace(msgspec.Struct, frozen=True, tag=True):
@@ -73,9 +72,12 @@ def learn_space(
 
     Two rows lie 1 apart on average, by Manhattan distance.
     """
-    scaling, rows = learn_scaling(table), sample_rows(table.n_rows, MAX_ROWS, random_state)
+    scaling, rows = (
+        learn_scaling(table),
+        sample_rows(table.n_rows, constants.MAX_ROWS, random_state),
+    )
     table, labels = table.take(rows), labels[rows]
-    incomplete = np.flatnonzero(np.isnan(table.values).sum(axis=1) >= RARE)
+    incomplete = np.flatnonzero(np.isnan(table.values).sum(axis=1) >= constants.MIN_COUNT)
     every = as_points(_features(table, scaling, incomplete), _nominal(table, incomplete))
     weights = learn_weights(every, labels, random_state=random_state, n_jobs=n_jobs)
     importance = weights * every.gaps
@@ -91,7 +93,7 @@ def learn_space(
         directions, merits = found
         values = np.vstack([points.values, directions.apply(every.values)])
         points = as_points(values, np.append(points.nominal, np.zeros(len(merits), bool)))
-        strong = np.quantile(importance[features], _STRONG_COLUMN)
+        strong = np.quantile(importance[features], constants.PRIOR_QUANTILE)
         prior = np.append(importance[features], merits * strong) / points.gaps
         weights = fit_weights(points, labels, prior, random_state, n_jobs, max_rounds=1)
 

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from roughkit.arrays import Floats, Ints
+from roughkit.neighbors import constants
 from roughkit.neighbors.points import Points, class_rows, sample_rows
 from roughkit.neighbors.tiles import mean_distance
 from roughkit.runtime.threads import run_each
@@ -16,10 +17,6 @@ _LARGEST_EXPONENT = 600
 _PAIRED_ROWS = 2000
 _LEAST_MEAN = 1e-50
 _TIED = 1 - 1e-12
-
-# The priors of a soft vote: its sharpness times the spread, and each logarithm's precision.
-_FADE_OVER_SPREAD = 4.0
-_SHARPNESS_PRECISION, _TEMPERATURE_PRECISION, _FLOOR_PRECISION, _BIAS_PRECISION = 10, 30, 0.5, 4
 
 
 class Ballots(NamedTuple):
@@ -135,9 +132,13 @@ def fit_soft_vote(ballots: Ballots, truth: Ints, spread: float) -> SoftVote:
     cells, own = ballots.cells(), (np.arange(len(truth)), truth)
     excess = ballots.distances - ballots.least(ballots.distances)
     centre = np.zeros(3 + ballots.n_classes)
-    centre[0], centre[2] = np.log(_FADE_OVER_SPREAD / spread), -np.log(len(truth) + 1)
-    precisions = np.full(len(centre), float(_BIAS_PRECISION))
-    precisions[:3] = _SHARPNESS_PRECISION, _TEMPERATURE_PRECISION, _FLOOR_PRECISION
+    centre[0], centre[2] = np.log(constants.FIRST_FADE / spread), -np.log(len(truth) + 1)
+    precisions = np.full(len(centre), float(constants.BIAS_PRECISION))
+    precisions[:3] = (
+        constants.SHARPNESS_PRECISION,
+        constants.TEMPERATURE_PRECISION,
+        constants.FLOOR_PRECISION,
+    )
 
     def unpacked(steps: Floats) -> SoftVote:
         logs = centre + steps.clip(-20, 20)
@@ -165,6 +166,6 @@ def fit_soft_vote(ballots: Ballots, truth: Ints, spread: float) -> SoftVote:
         gradient = np.concatenate([by_scalar, [common.sum()], -(by_share * shares).sum(axis=0)])
         return loss + precisions @ steps**2 / 2, precisions * steps - gradient
 
-    options = {"maxiter": 20, "ftol": 1e-4}
+    options = {"maxiter": constants.VOTE_STEPS, "ftol": constants.VOTE_TOLERANCE}
     start = np.zeros(len(centre))
     return unpacked(minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x)

@@ -4,6 +4,8 @@ import numpy as np
 from scipy.optimize import minimize
 
 from roughkit.arrays import Floats, Ints
+from roughkit.neighbors import constants
+from roughkit.neighbors.constants import SHORTLIST as SHORTLIST
 from roughkit.neighbors.index import Index
 from roughkit.neighbors.kernels.soft_votes import soft_vote_loss
 from roughkit.neighbors.points import Points, class_rows, sample_rows
@@ -11,28 +13,7 @@ from roughkit.runtime.lanes import LANES, aligned
 from roughkit.runtime.progress import task
 from roughkit.runtime.threads import run_each
 
-MAX_ROWS = 30_000
-"""The weights are learnt on a sample of this many rows."""
-
-SHORTLIST = 48
-"""How many of a left-out row's nearest rows stand in for all of them."""
-
-_MAX_COLUMNS = 1000
-_MAX_LEFT_OUT = 2500
-_MAX_SEARCHED_DIFFERENCES = 6e9
-_LEFT_OUT_PER_CLASS = 50
 _LEFT_OUT_PER_PART = 256
-_MAX_ROUNDS = 4
-_STEPS_PER_ROUND = 10
-_SETTLED_SHARE = 0.25
-
-_MERIT_FLOOR = 0.3  # of the mean merit: what a column that says nothing alone starts from
-_SHORTLIST_SPREAD = 4.0  # at first, a shortlist's last row has e⁻⁴ of its first row's vote
-_SHARE_FLOOR = 0.02  # bounds the loss of a mislabelled row
-_COLUMN_PENALTY = 4.0
-_COMMON_PENALTY = 5.0
-_LASSO = 0.04
-_LASSO_KNEE = 0.7
 
 
 def learn_weights(
@@ -44,16 +25,16 @@ def learn_weights(
     finds the columns that matter only in company. `weights * points.gaps` is what each column
     adds to the distance between two rows on average.
     """
-    rows = sample_rows(points.n_rows, MAX_ROWS, random_state)
+    rows = sample_rows(points.n_rows, constants.MAX_ROWS, random_state)
     points, labels = points.take(rows), labels[rows]
     weights = np.zeros(len(points.values))
     varying = np.flatnonzero(points.gaps > 0)
     if len(varying):
         merits = _explained_shares(points.select(varying), labels)
-        best = np.sort(np.argsort(-merits, kind="stable")[:_MAX_COLUMNS])
+        best = np.sort(np.argsort(-merits, kind="stable")[: constants.MAX_COLUMNS])
         chance = np.sqrt(labels.max() + 1) / len(labels)
         kept = points.select(varying[best])
-        prior = np.sqrt(merits[best] + _MERIT_FLOOR * merits.mean() + chance) / kept.gaps
+        prior = np.sqrt(merits[best] + constants.MERIT_FLOOR * merits.mean() + chance) / kept.gaps
         weights[varying[best]] = fit_weights(kept, labels, prior, random_state, n_jobs)
     return weights
 
@@ -87,8 +68,10 @@ def _explained_shares(points: Points, labels: Ints) -> Floats:
 
 def choose_probes(points: Points, random_state: object) -> Ints:
     """Return the rows to leave out in turn: as many as can be searched in under a second."""
-    affordable = max(int(_MAX_SEARCHED_DIFFERENCES / points.values.size), _LEFT_OUT_PER_PART)
-    return sample_rows(points.n_rows, min(affordable, _MAX_LEFT_OUT), random_state)
+    affordable = max(
+        int(constants.MAX_SEARCHED_DIFFERENCES / points.values.size), constants.MIN_LEFT_OUT
+    )
+    return sample_rows(points.n_rows, min(affordable, constants.MAX_LEFT_OUT), random_state)
 
 
 def fit_weights(
@@ -97,7 +80,7 @@ def fit_weights(
     prior: Floats,
     random_state: object,
     n_jobs: int | None,
-    max_rounds: int = _MAX_ROUNDS,
+    max_rounds: int = constants.MAX_ROUNDS,
 ) -> Floats:
     """Minimise the leave-one-out log-loss, with a penalty on the log-weights' way from `prior`.
 
@@ -105,7 +88,7 @@ def fit_weights(
     """
     left_out = choose_probes(points, random_state)
     if len(left_out) < points.n_rows:  # a sample would leave a rare class no say
-        quota = min(_LEFT_OUT_PER_CLASS, len(left_out) // (labels.max() + 1))
+        quota = min(constants.LEFT_OUT_PER_CLASS, len(left_out) // (labels.max() + 1))
         left_out = np.union1d(left_out, np.hstack([rows[:quota] for rows in class_rows(labels)]))
     objective = _Objective(points, labels, n_jobs)
     logs = np.zeros(len(prior))
@@ -118,7 +101,11 @@ def fit_weights(
                 totals = near.totals.reshape(len(left_out), -1)
                 spread = (totals[:, -1] - totals[:, 0]).mean()
                 # Among many duplicates the shortlists have no spread to go by.
-                prior = prior * _SHORTLIST_SPREAD / max(spread, 0.01 * weighted.gaps.sum())
+                prior = (
+                    prior
+                    * constants.FIRST_FADE
+                    / max(spread, constants.MIN_SPREAD * weighted.gaps.sum())
+                )
             before = _shares(weighted.gaps)
             logs = minimize(
                 objective,
@@ -126,11 +113,11 @@ def fit_weights(
                 args=(prior, left_out, near.rows.reshape(len(left_out), -1)),
                 jac=True,
                 method="L-BFGS-B",
-                options={"maxiter": _STEPS_PER_ROUND, "ftol": 3e-4},
+                options={"maxiter": constants.STEPS_PER_ROUND, "ftol": constants.WEIGHT_TOLERANCE},
             ).x
             advance(1)
             after = _shares(prior * np.exp(logs) * points.gaps)
-            if np.abs(after - before).sum() / 2 < _SETTLED_SHARE:
+            if np.abs(after - before).sum() / 2 < constants.SETTLED_SHARE:
                 break
     return prior * np.exp(logs)
 
@@ -157,7 +144,7 @@ class _Objective:
             part = slice(start, start + _LEFT_OUT_PER_PART)
             votes, gradient = np.empty(shortlists.shape[1]), np.zeros(self.caps.size, np.float32)
             loss = soft_vote_loss(
-                *space, left_out[part], shortlists[part], _SHARE_FLOOR, votes, gradient
+                *space, left_out[part], shortlists[part], constants.SHARE_FLOOR, votes, gradient
             )
             return loss, gradient[: len(logs)].astype(np.float64)
 
@@ -165,11 +152,13 @@ class _Objective:
         parts = run_each(evaluate, range(0, len(left_out), _LEFT_OUT_PER_PART), self.n_jobs)
         loss, gradient = map(sum, zip(*parts, strict=True))
         penalty, pull = _penalty(logs, np.log(prior * self.mean_differences))
-        # The slope of a noise column grows as the root of the rows, and so does its price. The
-        # price levels off, so that a column of real worth may grow as heavy as it needs.
-        price, sizes = _LASSO * np.sqrt(len(left_out)), weights * self.mean_differences
-        penalty += price * _LASSO_KNEE * np.log1p(sizes / _LASSO_KNEE).sum()
-        return loss + penalty, gradient * weights + pull + price * sizes / (1 + sizes / _LASSO_KNEE)
+        # A noise column's gradient grows as the root of the rows, and so does the lasso. It
+        # levels off, so that a column of real worth may grow as heavy as it needs.
+        lasso, sizes = constants.LASSO * np.sqrt(len(left_out)), weights * self.mean_differences
+        penalty += lasso * constants.LASSO_KNEE * np.log1p(sizes / constants.LASSO_KNEE).sum()
+        return loss + penalty, gradient * weights + pull + lasso * sizes / (
+            1 + sizes / constants.LASSO_KNEE
+        )
 
 
 def _penalty(logs: Floats, log_prior: Floats) -> tuple[float, Floats]:
@@ -179,10 +168,16 @@ def _penalty(logs: Floats, log_prior: Floats) -> tuple[float, Floats]:
     prior to a power, which mutes a thousand noise columns at once.
     """
     scale, contrast = logs.mean(), log_prior - log_prior.mean()
-    power = logs @ contrast / (contrast @ contrast + _COMMON_PENALTY / _COLUMN_PENALTY)
+    power = (
+        logs
+        @ contrast
+        / (contrast @ contrast + constants.COMMON_PENALTY / constants.COLUMN_PENALTY)
+    )
     own = logs - scale - power * contrast
-    penalty = (_COLUMN_PENALTY * own @ own + _COMMON_PENALTY * (scale**2 + power**2)) / 2
-    return penalty, _COLUMN_PENALTY * own + _COMMON_PENALTY * scale / len(logs)
+    penalty = (
+        constants.COLUMN_PENALTY * own @ own + constants.COMMON_PENALTY * (scale**2 + power**2)
+    ) / 2
+    return penalty, constants.COLUMN_PENALTY * own + constants.COMMON_PENALTY * scale / len(logs)
 
 
 def _padded(values: Floats) -> Floats:

@@ -4,9 +4,7 @@ import numpy as np
 
 from roughkit.arrays import Floats, Ints
 from roughkit.neighbors.points import Points
-
-_FEWEST_PAIRS, _MOST_PAIRS = 500, 4000
-_MOST_NAMED = 50
+from roughkit.reduction import constants
 
 
 class Correlation:
@@ -17,7 +15,7 @@ class Correlation:
     """
 
     def __init__(self, points: Points, columns: Ints) -> None:
-        n_pairs = np.clip(points.n_rows, _FEWEST_PAIRS, _MOST_PAIRS)
+        n_pairs = np.clip(points.n_rows, constants.MIN_PAIRS, constants.MAX_PAIRS)
         # Each row is in a pair, if there is room, so that a rare value is seen.
         first = np.arange(n_pairs) * points.n_rows // n_pairs
         second = np.random.default_rng(0).integers(points.n_rows, size=n_pairs)
@@ -36,5 +34,5 @@ class Correlation:
     def nearest(self, column: int, others: Ints, least: float) -> Ints:
         """Return the few `others` that are most alike, with a correlation of `least` or more."""
         correlation = self.between(column, others).round(4)
-        order = np.argsort(-correlation, kind="stable")[:_MOST_NAMED]
+        order = np.argsort(-correlation, kind="stable")[: constants.MAX_STAND_INS]
         return others[order[correlation[order] >= least]]

@@ -7,6 +7,7 @@ from scipy.special import logsumexp
 
 from roughkit.arrays import Bools, Floats, Ints
 from roughkit.neighbors.points import as_points
+from roughkit.reduction import constants
 from roughkit.reduction.correlation import Correlation
 from roughkit.reduction.search import Criterion, Reduct, greedy_reduct
 from roughkit.reduction.soft_neighborhoods import Fit, SoftNeighborhoods
@@ -14,26 +15,15 @@ from roughkit.reduction.subsample import Subsample
 from roughkit.table import Table
 from roughkit.table.scaling import learn_scaling
 
-# A column must lower the loss by `_PRICE`, as a share of the loss plus a floor. The floor, a share
-# of the loss on no columns, keeps the search from chasing the last few rows.
-_PRICE, _LOSS_FLOOR = 0.002, 0.1
-_GROUP_PRICE, _LARGEST_GROUP = 0.05, 5
-_SURCHARGE, _REBATE, _CONVINCING_NATS, _LEAST_LOG_ODDS = 7.5, 1.5, 3, 1
-
-_FEWEST_SCREENED, _FEWEST_WIDE_CANDIDATES = 200, 30
-_HALVING_ROWS, _HALVING_FACTOR, _SURVIVORS, _PAIRS_WORTH_HALVING = 128, 5, 2, 2e6
-_SCORING_ROWS, _SHARP_LEVEL = 400, 4
-_COPY_CORRELATION, _STAND_IN_CORRELATION, _STAND_IN_SHARE = 0.85, 0.6, 0.8
-
 
 class EvidenceCriterion(Criterion):
-    """The loss of `SoftNeighborhoods` plus each column's surcharge, and shortcuts to search it.
+    """The loss of `SoftNeighborhoods` plus each column's penalty, and shortcuts to search it.
 
     Only the `screened` compete: the candidates that vary, and of a wide table those with the
     greatest `gains_alone`.
     """
 
-    patience = 1
+    patience = constants.PATIENCE
 
     def __init__(
         self,
@@ -47,12 +37,16 @@ class EvidenceCriterion(Criterion):
         self._soft = SoftNeighborhoods(sample, scaled, nominal, n_jobs)
         self._chosen: list[int] = []
         self._current = empty = self._soft.fit([])
-        self._floor = _LOSS_FLOOR * empty.loss
+        self._floor = constants.LOSS_FLOOR * empty.loss
 
         varies = _varies(scaled)[candidates]
         candidates = candidates[varies] if varies.any() else candidates[:1]
-        alone = self._soft.estimate([], candidates, 1, empty, _SCORING_ROWS).min(axis=1)
-        self.screened = _best(candidates, alone, max(2 * table.n_rows, _FEWEST_SCREENED))
+        alone = self._soft.estimate([], candidates, 1, empty, constants.ESTIMATE_ROWS).min(axis=1)
+        self.screened = _best(
+            candidates,
+            alone,
+            max(constants.SCREENED_PER_ROW * table.n_rows, constants.MIN_SCREENED),
+        )
         self._is_wide = len(self.screened) < len(candidates)
         self.gains_alone = np.zeros(len(scaled))
         self.gains_alone[candidates] = np.maximum(empty.loss - alone, 0)
@@ -62,10 +56,10 @@ class EvidenceCriterion(Criterion):
 
         n_effective = sample.weights.sum() ** 2 / (sample.weights**2).sum()
         nats = n_effective * self.gains_alone
-        self._surcharges = _surcharges(nats) / n_effective
+        self._penalties = _penalties(nats) / n_effective
         # The best few of very many columns fit any labels, so their evidence must beat luck.
         log_odds = logsumexp(nats[candidates]) - np.log(len(candidates))
-        self.is_luck = self._is_wide and log_odds < _LEAST_LOG_ODDS
+        self.is_luck = self._is_wide and log_odds < constants.MIN_LOG_ODDS
 
         compared = np.union1d(self.screened, np.array(keep, dtype=np.int64))
         self._correlation = Correlation(as_points(scaled[compared], nominal[compared]), compared)
@@ -73,21 +67,23 @@ class EvidenceCriterion(Criterion):
 
     def _look_closely(self, candidates: Ints) -> None:
         """Credit the columns along which the classes alternate: that shows only at close range."""
-        near = self._current._replace(level=_SHARP_LEVEL)
-        gains = near.loss - self._soft.estimate([], candidates, 1, near, _SCORING_ROWS).min(axis=1)
-        is_sharp = gains > 2 * self.gains_alone[candidates]
+        near = self._current._replace(level=constants.SHARP_LEVEL)
+        gains = near.loss - self._soft.estimate(
+            [], candidates, 1, near, constants.ESTIMATE_ROWS
+        ).min(axis=1)
+        is_sharp = gains > constants.SHARP_ADVANTAGE * self.gains_alone[candidates]
         self._needs_sharp[candidates] = is_sharp
         self.gains_alone[candidates[is_sharp]] = gains[is_sharp]
 
     def loss(self, columns: Sequence[int]) -> float:
         loss = self.fit(columns).loss
-        return loss + (loss + self._floor) * self._surcharges[list(columns)].sum()
+        return loss + (loss + self._floor) * self._penalties[list(columns)].sum()
 
     def fit(self, columns: Sequence[int]) -> Fit:
         return self._soft.fit(columns, self._current.level)
 
     def margin(self, loss: float) -> float:
-        return _PRICE * (loss + self._floor)
+        return constants.MIN_GAIN * (loss + self._floor)
 
     def is_enough(self, loss: float) -> bool:
         return loss <= self.margin(loss)
@@ -100,23 +96,30 @@ class EvidenceCriterion(Criterion):
         """
         losses = np.full(len(candidates), np.inf)
         alive: Ints = np.flatnonzero(~self._is_copy[candidates])
-        n_rows, n_scored = self._soft.n_rows, _HALVING_ROWS
+        n_rows, n_scored = self._soft.n_rows, constants.HALVING_ROWS
         if self._is_wide:  # some weak column would fit the remaining errors by chance
-            size = max(n_rows // 2, _FEWEST_WIDE_CANDIDATES)
+            size = max(n_rows // constants.ROWS_PER_WIDE_CANDIDATE, constants.MIN_WIDE_CANDIDATES)
             alive = _best(alive, -self.gains_alone[candidates[alive]], size)
-        costs = self._surcharges[candidates] * (self._current.loss + self._floor)
+        costs = self._penalties[candidates] * (self._current.loss + self._floor)
         level = self._current.level
         if not self._chosen:
-            alive = _best(alive, (costs - self.gains_alone[candidates])[alive], _SURVIVORS)
-            level = _SHARP_LEVEL if self._needs_sharp[candidates[alive]].any() else level
-        while len(alive) > _SURVIVORS and len(alive) * n_rows**2 > _PAIRS_WORTH_HALVING:
+            alive = _best(alive, (costs - self.gains_alone[candidates])[alive], constants.SURVIVORS)
+            level = constants.SHARP_LEVEL if self._needs_sharp[candidates[alive]].any() else level
+        while (
+            len(alive) > constants.SURVIVORS
+            and len(alive) * n_rows**2 > constants.PAIRS_WORTH_HALVING
+        ):
             estimates = self._soft.estimate(
                 self._chosen, candidates[alive], 1, self._current, n_scored
             )
-            is_exact = 1.5 * n_scored >= n_rows
-            size = 1 if is_exact else max(-(-len(alive) // _HALVING_FACTOR), _SURVIVORS)
+            is_exact = constants.MIN_ROWS_SAVED * n_scored >= n_rows
+            size = (
+                1
+                if is_exact
+                else max(-(-len(alive) // constants.HALVING_FACTOR), constants.SURVIVORS)
+            )
             alive = _best(alive, estimates.min(axis=1) + costs[alive], size)
-            n_scored *= 4
+            n_scored *= constants.HALVING_ROW_FACTOR
         if len(alive):
             survivors = candidates[alive]
             best = self._soft.best_with(self._chosen, survivors, costs[alive], level)
@@ -127,7 +130,7 @@ class EvidenceCriterion(Criterion):
         self._chosen.append(column)
         self._current = self.fit(self._chosen)
         correlation = self._correlation.between(column, self.screened)
-        self._is_copy[self.screened[correlation >= _COPY_CORRELATION]] = True
+        self._is_copy[self.screened[correlation >= constants.COPY_CORRELATION]] = True
 
     def group(self, candidates: Ints) -> list[int]:
         """Look for columns that help only together, from the other end.
@@ -139,21 +142,21 @@ class EvidenceCriterion(Criterion):
         if self._is_wide or loss < self._floor:
             return []
         best: list[int] = []
-        least = wanted = (1 - _GROUP_PRICE) * loss
+        least = wanted = (1 - constants.MIN_GROUP_GAIN) * loss
         while len(rest) >= 2:
             columns = [*self._chosen, *rest.tolist()]
-            if len(rest) <= _LARGEST_GROUP:
+            if len(rest) <= constants.MAX_GROUP_SIZE:
                 losses = self._soft.estimate(
-                    columns[:-1], rest[-1:], 1, self._current, _HALVING_ROWS
+                    columns[:-1], rest[-1:], 1, self._current, constants.HALVING_ROWS
                 )
                 if losses.min() < wanted:
-                    priced = self.loss(columns) + len(rest) * self.margin(loss)
-                    best, least = (rest.tolist(), priced) if priced < least else (best, least)
+                    penalised = self.loss(columns) + len(rest) * self.margin(loss)
+                    best, least = (rest.tolist(), penalised) if penalised < least else (best, least)
             # Squared distances spread as the root of the number of columns.
             level = round(1 - np.log2(len(columns)) / 2)
             near = self._current._replace(level=level)
-            without = self._soft.estimate(columns, rest, -1, near, _SCORING_ROWS)[:, 1]
-            size = max(len(rest) // 2, min(len(rest) - 1, _LARGEST_GROUP))
+            without = self._soft.estimate(columns, rest, -1, near, constants.ESTIMATE_ROWS)[:, 1]
+            size = max(len(rest) // 2, min(len(rest) - 1, constants.MAX_GROUP_SIZE))
             rest = _best(rest, -without, size)
         return best
 
@@ -164,16 +167,18 @@ class EvidenceCriterion(Criterion):
         """
         rest = [other for other in columns if other != column]
         dropped = np.setdiff1d(self.screened, columns)
-        alike = self._correlation.nearest(column, dropped, _STAND_IN_CORRELATION)
+        alike = self._correlation.nearest(column, dropped, constants.STAND_IN_CORRELATION)
         loss, without = self.fit(columns).loss, self.fit(rest)
         tried, shortfalls = np.array([column, *alike]), np.zeros(1)
         if len(alike):
             near = without._replace(level=self.fit(columns).level)
-            losses = self._soft.estimate(rest, tried, 1, near, _SCORING_ROWS).min(axis=1)
+            losses = self._soft.estimate(rest, tried, 1, near, constants.ESTIMATE_ROWS).min(axis=1)
             shortfalls = np.maximum(losses - losses[0], 0)
         gain = without.loss - loss
         order = np.argsort(shortfalls, kind="stable")
-        order = order[shortfalls[order] <= max((1 - _STAND_IN_SHARE) * gain, self.margin(loss))]
+        order = order[
+            shortfalls[order] <= max((1 - constants.STAND_IN_GAIN) * gain, self.margin(loss))
+        ]
         return tried[order], gain - shortfalls[order]
 
 
@@ -184,13 +189,14 @@ def _varies(values: Floats) -> Bools:
     return has_range | (missing.any(axis=1) & ~missing.all(axis=1))
 
 
-def _surcharges(nats: Floats) -> Floats:
-    """Return what each column pays on top of the price, times the rows, from its evidence alone.
+def _penalties(nats: Floats) -> Floats:
+    """Return each column's penalty, times the rows, from its evidence alone.
 
     One that shows nothing alone must bring more than the best of many would by luck. One that
-    does gets a rebate, since a slight rise of the loss on few rows is no proof against it.
+    does gets a negative one, since a slight rise of the loss on few rows is no proof against it.
     """
-    return np.exp(-nats / _CONVINCING_NATS) * _SURCHARGE - _REBATE
+    high, low = constants.NO_EVIDENCE_PENALTY, constants.FULL_EVIDENCE_PENALTY
+    return np.exp(-nats / constants.CONVINCING_NATS) * (high - low) + low
 
 
 def _best(items: Ints, losses: Floats, size: int) -> Ints:

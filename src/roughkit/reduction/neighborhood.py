@@ -8,7 +8,7 @@ from roughkit.arrays import Ints
 from roughkit.errors import InputError, check_choice, check_number, warn
 from roughkit.neighbors.points import Points, range_points
 from roughkit.neighbors.tiles import METRICS
-from roughkit.reduction import balls
+from roughkit.reduction import balls, constants
 from roughkit.reduction.base import Reducer, candidate_columns
 from roughkit.reduction.evidence import evidence_reduct
 from roughkit.reduction.exact import ExactCriterion, exact_reduct
@@ -23,7 +23,6 @@ CRITERIA = ("evidence", "error", "dependency", "entropy", "fuzzy")
 
 _RADII = {"error": 0.15, "dependency": 0.15, "entropy": 0.15}
 _EXACT_ROWS = 60_000
-_FEWEST_ROWS, _MOST_ROWS, _ONE_ROW_IN = 2048, 8192, 16
 _PASSES = 4
 """About how many times a search compares every pair of rows on every column."""
 
@@ -173,7 +172,10 @@ class NeighborhoodReducer(Reducer):
             return self.max_probes
         if self.criterion != "evidence":
             return _EXACT_ROWS
-        return min(max(n_rows // _ONE_ROW_IN, _FEWEST_ROWS), _MOST_ROWS)
+        return min(
+            max(n_rows // constants.ROWS_PER_SAMPLED_ROW, constants.MIN_SAMPLED_ROWS),
+            constants.MAX_SAMPLED_ROWS,
+        )
 
     def _announce(self, n_columns: int) -> None:
         seconds = _PASSES * n_columns * self.n_probes_**2 * balls.SECONDS_A_PAIR

@@ -6,20 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from roughkit.arrays import Bools, Floats, Ints
+from roughkit.reduction import constants
 from roughkit.reduction.kernels.soft_votes import APART, N_WIDTHS, fading_votes
 from roughkit.reduction.subsample import Subsample
 from roughkit.runtime.lanes import LANES, aligned
 from roughkit.runtime.threads import run_blocks
-
-_SMOOTHING = 0.3
-"""The prior's vote, beside the nearest row's 1: a lone neighbour is not proof."""
-
-_GAP = 1.2
-_LEAST_SPREAD = 0.3
-"""About the deviation of evenly spread values: a narrower column is not stretched to match."""
-
-_FEW_CATEGORIES = 16
-_FIRST_LEVEL, _LOWEST_LEVEL, _HIGHEST_LEVEL = 0, -2, 7
 
 _SECONDS_A_PAIR = 1.5e-10
 _CELLS_A_CALL = 250_000
@@ -51,9 +42,11 @@ class SoftNeighborhoods:
         prior = sample.prior[sample.labels]
         self._prior = prior.astype(np.float32).clip(1e-30)
         empty = -np.log(prior)
-        self._fits = {frozenset[int](): Fit(float(empty @ self._shares), _FIRST_LEVEL, empty)}
+        self._fits = {
+            frozenset[int](): Fit(float(empty @ self._shares), constants.FIRST_LEVEL, empty)
+        }
 
-    def fit(self, columns: Sequence[int], level: int = _FIRST_LEVEL) -> Fit:
+    def fit(self, columns: Sequence[int], level: int = constants.FIRST_LEVEL) -> Fit:
         """Return the fit of `columns`, whose best sharpness is looked for from `level`."""
         if (key := frozenset(columns)) not in self._fits:
             self.best_with(columns[:-1], np.array(columns[-1:]), np.zeros(1), level)
@@ -66,7 +59,7 @@ class SoftNeighborhoods:
         losses = _weighted_sums(row_losses, self._shares)
         best, width = divmod(int((losses + costs[:, None]).argmin()), N_WIDTHS)
         fit = Fit(losses[best, width], level + width - 1, row_losses[best, width].copy())
-        while fit.level != level and _LOWEST_LEVEL < fit.level < _HIGHEST_LEVEL:
+        while fit.level != level and constants.MIN_LEVEL < fit.level < constants.MAX_LEVEL:
             level = _centre(2 * fit.level - level)
             (row_losses,) = self._row_losses(columns, candidates[best : best + 1], 1, level, rows)
             losses = _weighted_sums(row_losses, self._shares)
@@ -86,7 +79,7 @@ class SoftNeighborhoods:
         for a few rows is still noticed. The result is changes × levels.
         """
         rows, shares = np.arange(self.n_rows), self._shares
-        if 1.5 * n_rows < self.n_rows:
+        if constants.MIN_ROWS_SAVED * n_rows < self.n_rows:
             chances = shares * (near.row_losses + near.loss + 1e-9)
             spacing = chances.sum() / n_rows
             draws = np.diff(np.rint(np.cumsum(chances) / spacing), prepend=0)
@@ -110,8 +103,8 @@ class SoftNeighborhoods:
             own, total = np.empty((2, len(changes), N_WIDTHS, stop - start), dtype=np.float32)
             scratch = _zeros(3, self.n_rows)
             fading_votes(*table, *sets, 2.0 ** (level - 1), rows[start:stop], own, total, scratch)
-            own += _SMOOTHING * self._prior[rows[start:stop]]
-            total += _SMOOTHING
+            own += constants.SMOOTHING * self._prior[rows[start:stop]]
+            total += constants.SMOOTHING
             return np.log(np.divide(total, own, out=total), out=total)
 
         pairs = len(rows) * self._values.shape[1] * (len(changes) + len(columns) / 4)
@@ -120,7 +113,7 @@ class SoftNeighborhoods:
 
 
 def _centre(level: int) -> int:
-    return min(max(level, _LOWEST_LEVEL + 1), _HIGHEST_LEVEL - 1)
+    return min(max(level, constants.MIN_LEVEL + 1), constants.MAX_LEVEL - 1)
 
 
 def _weighted_sums(row_losses: Floats, shares: Floats) -> Floats:
@@ -143,12 +136,12 @@ def _coordinates(scaled: Floats, nominal: Bools) -> tuple[Floats, Floats]:
     np.copyto(known, scaled, where=~missing, casting="same_kind")
     counts = np.maximum(n_rows - missing.sum(axis=1), 1)
     variances = np.einsum("ij,ij->i", known, known) / counts - (known.sum(axis=1) / counts) ** 2
-    spreads = np.sqrt(np.maximum(variances, _LEAST_SPREAD**2))
+    spreads = np.sqrt(np.maximum(variances, constants.MIN_DEVIATION**2))
     known *= np.where(nominal, APART, 1 / spreads).astype(np.float32)[:, None]
     known[missing] = -APART
-    gaps = np.full(n_columns, _GAP, dtype=np.float32)
-    for at in np.flatnonzero(nominal & (known.max(axis=1) >= APART * _FEW_CATEGORIES)):
+    gaps = np.full(n_columns, constants.CATEGORY_DISTANCE, dtype=np.float32)
+    for at in np.flatnonzero(nominal & (known.max(axis=1) >= APART * constants.FEW_CATEGORIES)):
         # Among many categories, the few rows that match must outvote the many that do not.
         shares = np.unique(known[at], return_counts=True)[1] / n_rows
-        gaps[at] *= max(-np.log(shares @ shares) / np.log(_FEW_CATEGORIES), 1)
+        gaps[at] *= max(-np.log(shares @ shares) / np.log(constants.FEW_CATEGORIES), 1)
     return values, gaps

@@ -5,12 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from roughkit.arrays import Floats, Ints
+from roughkit.reduction import constants
 from roughkit.table import Table
 from roughkit.table.dataset import Dataset
 from roughkit.table.labels import class_weights
 from roughkit.table.sampling import class_quotas, draw_rows
-
-_FEWEST_OF_A_CLASS = 20
 
 
 class Subsample(NamedTuple):
@@ -41,7 +40,9 @@ def draw_subsample(
     counts = np.bincount(training.target)
     weights = class_weights(class_weight, training.classes, counts)
     wanted = np.where(weights > 0, counts, 0)
-    quotas = class_quotas(wanted, weights * counts, limit or wanted.sum(), _FEWEST_OF_A_CLASS)
+    quotas = class_quotas(
+        wanted, weights * counts, limit or wanted.sum(), constants.MIN_ROWS_PER_CLASS
+    )
     rows, present = draw_rows(training.target, quotas, random_state), np.flatnonzero(quotas)
     weights = weights[present] * (counts[present] / quotas[present])
     labels = np.repeat(np.arange(len(present)), quotas[present])
