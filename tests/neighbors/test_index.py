@@ -64,6 +64,6 @@ def test_differences_that_float32_cannot_see_still_decide(metric, offset):
 
 def test_a_row_is_left_out_of_its_own_neighbours_even_among_duplicates():
     points = as_points(np.array([[0.0] * 9 + [1.0]]), np.array([False]))
-    found = Index(points, "manhattan").others(points.values, np.arange(10), 3, 1)
-    assert not (found.rows.reshape(10, 3) == np.arange(10)[:, None]).any()
-    assert found.totals.tolist() == [0] * 27 + [1] * 3
+    totals, rows = Index(points, "manhattan").others(points.values, np.arange(10), 3, 1)
+    assert not (rows == np.arange(10)[:, None]).any()
+    assert totals.tolist() == [[0] * 3] * 9 + [[1] * 3]

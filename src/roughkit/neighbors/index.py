@@ -9,7 +9,7 @@ from roughkit.arrays import Floats, Ints
 from roughkit.neighbors.kernels import distances
 from roughkit.neighbors.kernels.tiling import enclose, spatial_order
 from roughkit.neighbors.points import Points
-from roughkit.neighbors.tiles import POWERS, as_distances, tiles_in_order
+from roughkit.neighbors.tiles import POWERS, as_distances, as_tiles
 from roughkit.runtime.lanes import LANES, aligned
 from roughkit.runtime.threads import run_blocks
 
@@ -45,7 +45,7 @@ class Index:
             for part in (points.values, points.caps, points.gaps)
         )
         order = spatial_order(values, caps, n_jobs)
-        tiles = tiles_in_order(values, order, n_jobs)
+        tiles = as_tiles(values, order, n_jobs)
         n_groups = -(-len(tiles) // LANES)
         boxes = aligned(3, n_groups - (-n_groups // LANES), len(values), dtype=np.float32)
         boxes[0], boxes[1], boxes[2] = np.inf, -np.inf, np.nan
@@ -54,7 +54,7 @@ class Index:
         exact: tuple[Floats, ...] = (np.empty((0, 0, LANES)), _NO_FLOATS, _NO_FLOATS)
         error = _ROUNDING, 0.0
         if values is not points.values:
-            exact = tiles_in_order(points.values, order, n_jobs), points.caps, points.gaps
+            exact = as_tiles(points.values, order, n_jobs), points.caps, points.gaps
             # Rounding moves a value by a share of its size, and a sum by a share for each term.
             sizes = np.fmax.reduce(np.abs(values), axis=1, initial=0)[~points.nominal]
             error = (len(values) + 8) * _ROUNDING, float(sizes.sum() + 1) * _ROUNDING
@@ -79,8 +79,10 @@ class Index:
         """Return the totals and rows of each query's k nearest, unsorted; the earliest of ties."""
         return self._search(queries, min(k, self.n_rows))[:2]
 
-    def others(self, values: Floats, left_out: Ints, k: int, n_jobs: int | None) -> Neighborhoods:
-        """Return the k nearest other rows of some of the indexed `values`, nearest first."""
+    def others(
+        self, values: Floats, left_out: Ints, k: int, n_jobs: int | None
+    ) -> tuple[Floats, Ints]:
+        """Return `nearest`, sorted, for some of the indexed `values`, without the row itself."""
         k = min(k, self.n_rows - 1)
 
         def find(start: int, stop: int) -> tuple[Floats, Ints]:
@@ -91,8 +93,8 @@ class Index:
             return totals[kept], rows[kept]
 
         parts = run_blocks(find, len(left_out), n_jobs, seconds=self.seconds(len(left_out), k))
-        totals, rows = (np.concatenate(part).ravel() for part in zip(*parts, strict=True))
-        return Neighborhoods(np.full(len(left_out), k), rows, totals)
+        totals, rows = map(np.concatenate, zip(*parts, strict=True))
+        return totals, rows
 
     def farthest(self, queries: Floats) -> Floats:
         """Return each query's greatest total."""

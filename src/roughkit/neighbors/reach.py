@@ -46,9 +46,8 @@ class LeftOut:
         self, index: Index, points: Points, labels: Ints, left_out: Ints, n_jobs: int | None
     ) -> None:
         self._index, self._left_out = index, points.take(left_out)
-        near = index.others(points.values, left_out, constants.SHORTLIST, n_jobs)
-        self._totals = near.totals.reshape(len(left_out), -1)
-        self._truth, self._labels = labels[left_out], labels[near.rows].reshape(len(left_out), -1)
+        self._totals, rows = index.others(points.values, left_out, constants.SHORTLIST, n_jobs)
+        self._truth, self._labels = labels[left_out], labels[rows]
         self._n_classes = int(labels.max()) + 1
         self._distances = index.distances(self._totals)
         self._excess = self._distances - self._distances[:, :1]

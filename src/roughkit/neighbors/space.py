@@ -79,7 +79,7 @@ def learn_space(
     table, labels = table.take(rows), labels[rows]
     incomplete = np.flatnonzero(np.isnan(table.values).sum(axis=1) >= constants.MIN_COUNT)
     every = as_points(_features(table, scaling, incomplete), _nominal(table, incomplete))
-    weights = learn_weights(every, labels, random_state=random_state, n_jobs=n_jobs)
+    weights = learn_weights(every, labels, random_state, n_jobs)
     importance = weights * every.gaps
     if not importance.any():
         nowhere = LearnedSpace(

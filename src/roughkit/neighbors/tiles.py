@@ -16,31 +16,21 @@ POWERS = {
 }
 METRICS = tuple(POWERS)
 
+_CELLS_A_CALL = 200_000
 _OWN_AND_EARLIER = np.tri(LANES, dtype=bool)
 
 
-def as_tiles(values: Floats) -> Floats:
-    """Return columns × rows as tiles × columns × lanes. The last row fills up the last tile."""
-    n_columns, n_rows = values.shape
-    whole, rest = divmod(n_rows, LANES)
-    tiles = aligned(whole + bool(rest), n_columns, dtype=values.dtype)
-    tiles[:whole] = values[:, : whole * LANES].reshape(n_columns, whole, LANES).swapaxes(0, 1)
-    if rest:
-        tiles[whole, :, :rest], tiles[whole, :, rest:] = values[:, -rest:], values[:, -1:]
-    return tiles
-
-
-def tiles_in_order(values: Floats, order: Ints, n_jobs: int | None) -> Floats:
-    """Return `as_tiles` of the rows in `order`, gathered a column at a time."""
-    if len(order) < 10_000:
-        return as_tiles(values.take(order, axis=1))
-    padded = np.pad(order, (0, -len(order) % LANES), "edge").reshape(-1, LANES)
+def as_tiles(values: Floats, order: Ints, n_jobs: int | None = 1) -> Floats:
+    """Return the rows in `order` as tiles × columns × lanes. The last fills up the last tile."""
+    padded = order.take(np.arange(len(order) + -len(order) % LANES), mode="clip").reshape(-1, LANES)
     tiles = aligned(len(padded), len(values), dtype=values.dtype)
+    step = _CELLS_A_CALL // padded.size + 1
 
-    def gather(column: int) -> None:
-        tiles[:, column] = values[column].take(padded)
+    def gather(start: int) -> None:
+        some = slice(start, start + step)
+        tiles[:, some] = values[some].take(padded, axis=1).swapaxes(0, 1)
 
-    run_each(gather, range(len(values)), n_jobs)
+    run_each(gather, range(0, len(values), step), n_jobs)
     return tiles
 
 
@@ -56,7 +46,7 @@ def mean_distance(points: Points, metric: str, sigma: float) -> float:
     n_rows, total = points.n_rows, 0.0
     if n_rows < 2:
         return total
-    tiles, rows = as_tiles(points.values), points.as_queries()
+    tiles, rows = as_tiles(points.values, np.arange(n_rows)), points.as_queries()
     for start in range(0, n_rows, LANES):
         some, later = rows[start : start + LANES], tiles[start // LANES :]
         out = np.empty((len(some), len(later) * LANES))

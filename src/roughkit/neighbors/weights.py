@@ -16,17 +16,13 @@ from roughkit.runtime.threads import run_each
 _LEFT_OUT_PER_PART = 256
 
 
-def learn_weights(
-    points: Points, labels: Ints, *, random_state: object = 0, n_jobs: int | None = None
-) -> Floats:
+def learn_weights(points: Points, labels: Ints, random_state: object, n_jobs: int | None) -> Floats:
     """Return a weight for each column of a Manhattan distance; 0 for one that is of no use.
 
     The weights start from what each column says alone. They are then fitted together, which
     finds the columns that matter only in company. `weights * points.gaps` is what each column
     adds to the distance between two rows on average.
     """
-    rows = sample_rows(points.n_rows, constants.MAX_ROWS, random_state)
-    points, labels = points.take(rows), labels[rows]
     weights = np.zeros(len(points.values))
     varying = np.flatnonzero(points.gaps > 0)
     if len(varying):
@@ -96,9 +92,8 @@ def fit_weights(
         for round_number in range(max_rounds):
             weighted = points.weighted(prior * np.exp(logs))
             index = Index(weighted, "manhattan", n_jobs=n_jobs)
-            near = index.others(weighted.values, left_out, SHORTLIST, n_jobs)
+            totals, shortlists = index.others(weighted.values, left_out, SHORTLIST, n_jobs)
             if round_number == 0:
-                totals = near.totals.reshape(len(left_out), -1)
                 spread = (totals[:, -1] - totals[:, 0]).mean()
                 # Among many duplicates the shortlists have no spread to go by.
                 prior = (
@@ -110,7 +105,7 @@ def fit_weights(
             logs = minimize(
                 objective,
                 logs,
-                args=(prior, left_out, near.rows.reshape(len(left_out), -1)),
+                args=(prior, left_out, shortlists),
                 jac=True,
                 method="L-BFGS-B",
                 options={"maxiter": constants.STEPS_PER_ROUND, "ftol": constants.WEIGHT_TOLERANCE},

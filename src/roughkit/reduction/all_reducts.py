@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numba.core.event import TimingListener, install_listener
 
-from roughkit.errors import check_number, warn
+from roughkit.errors import check_number, option, warn
 from roughkit.granules.approximations import read_universe
 from roughkit.granules.conflicts import Groups, positive_region
 from roughkit.granules.tolerance import Tolerance, distinct_rows
@@ -147,22 +147,25 @@ def _search(region: _Region, limit: int, seconds: float, elapsed: Callable[[], f
     # The rest of the time is for finding at least one reduct in another way.
     is_late = after(0.8)
     clauses = find_clauses(groups, region.is_positive, needed, is_late)
-    reason, cure = f"at its time limit (max_seconds={seconds:g})", "Raise it, or use fewer columns."
+    reason, advice = (
+        f"at its time limit (max_seconds={seconds:g})",
+        "Raise it, or use fewer columns.",
+    )
     sets: list[list[int]] = []
     if clauses is not None:
         sets, has_more, is_finished = hitting_sets(clauses, table.n_columns, limit, is_late)
         if is_finished and not has_more:
             return Reducts(sets)
         if is_finished:
-            reason = f"limit={limit}" if len(sets) == limit else "the limit on its size"
+            reason = option("limit", limit) if len(sets) == limit else "the limit on its size"
             note = f"There are more reducts than the {len(sets):,} shortest: the list is partial"
             return Reducts(sets, f"{note}, and stops at {reason}.")
     elif not is_late():
         reason = f"at its limit of {most_clauses(table.n_columns):,} different sets of columns"
-        reason, cure = f"{reason} that tell two rows apart", "Use fewer columns."
+        reason, advice = f"{reason} that tell two rows apart", "Use fewer columns."
     sets = sets or region.one_reduct(after(1))
     return Reducts(
         sets,
         f"The search for reducts stopped {reason}. The list of {count(len(sets), 'reduct')} is "
-        f"partial, and shorter ones may exist. {cure}",
+        f"partial, and shorter ones may exist. {advice}",
     )

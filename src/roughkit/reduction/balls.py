@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from roughkit.arrays import Bools, Floats, Ints
+from roughkit.granules.tolerance import SLACK
 from roughkit.neighbors.points import Points
 from roughkit.neighbors.tiles import POWERS, as_tiles
 from roughkit.reduction.exact import MEASURES, TIE, ExactCriterion, blind_losses
@@ -17,7 +18,6 @@ from roughkit.runtime.threads import run_blocks
 
 SECONDS_A_PAIR = 5e-11
 
-_SLACK = 1e-9
 _SORTING_COLUMNS, _SORTING_BINS = 3, 16
 
 
@@ -27,7 +27,7 @@ class TiledCriterion(ExactCriterion):
     def __init__(self, sample: Subsample, everything: Ints, points: Points, n_jobs: int | None):
         super().__init__(sample, everything)
         self._points, self._n_jobs = points, n_jobs
-        self._shares = sample.weights / sample.weights.sum()
+        self._shares = sample.shares
         counts = np.bincount(sample.labels)
         self._starts = np.concatenate([[0], np.cumsum(-(-counts // LANES))])
         padding = self._starts[:-1] * LANES - (np.cumsum(counts) - counts)
@@ -41,7 +41,7 @@ class TiledCriterion(ExactCriterion):
     def _lay_out(self, order: Ints) -> None:
         """Tile the rows in this order. Copies of a class's last row fill up its last tile."""
         fillers = self._slots.searchsorted(np.arange(len(self._sizes) * LANES), "right") - 1
-        self._tiles = as_tiles(self._points.values.take(order[fillers], axis=1))
+        self._tiles = as_tiles(self._points.values, order[fillers])
         self._places = np.empty_like(self._slots)
         self._places[order] = self._slots
 
@@ -145,7 +145,7 @@ class BallCriterion(TiledCriterion):
 
 def reach(metric: str, radius: float, sigma: float) -> tuple[int, float]:
     """Return the kernels' power for a metric, and the greatest total that is within `radius`."""
-    limit = float(min(radius, 1e150)) + _SLACK
+    limit = float(min(radius, 1e150)) + SLACK
     if metric == "euclidean":
         limit **= 2
     elif metric == "rbf":

@@ -5,23 +5,23 @@ from typing import Any, Self
 import numpy as np
 
 from roughkit.arrays import Ints
-from roughkit.errors import InputError, check_choice, check_number, warn
+from roughkit.errors import InputError, check_choice, check_number, option, warn
 from roughkit.neighbors.points import Points, range_points
 from roughkit.neighbors.tiles import METRICS
 from roughkit.reduction import balls, constants
 from roughkit.reduction.base import Reducer, candidate_columns
 from roughkit.reduction.evidence import evidence_reduct
-from roughkit.reduction.exact import ExactCriterion, exact_reduct
+from roughkit.reduction.exact import MEASURES, ExactCriterion, exact_reduct
 from roughkit.reduction.partition import PartitionCriterion
 from roughkit.reduction.subsample import Subsample, draw_subsample
 from roughkit.runtime.progress import announce_cost
 from roughkit.runtime.threads import thread_count
 from roughkit.table.encode import column_positions
-from roughkit.text import count
+from roughkit.text import count, listed
 
 CRITERIA = ("evidence", "error", "dependency", "entropy", "fuzzy")
 
-_RADII = {"error": 0.15, "dependency": 0.15, "entropy": 0.15}
+_RADIUS = 0.15
 _EXACT_ROWS = 60_000
 _PASSES = 4
 """About how many times a search compares every pair of rows on every column."""
@@ -152,11 +152,13 @@ class NeighborhoodReducer(Reducer):
         check_number("max_features", self.max_features, 1, integer=True, optional=True)
         if self.max_probes != "auto":
             check_number("max_probes", self.max_probes, 2, integer=True, optional=True)
-        if self.criterion not in _RADII and (self.radius is not None or self.metric != "euclidean"):
+        if self.criterion not in MEASURES and (
+            self.radius is not None or self.metric != "euclidean"
+        ):
             raise InputError(
                 f"{'metric' if self.radius is None else 'radius'} has no meaning under "
-                f"criterion={self.criterion!r}. Leave it out, or choose 'error', 'dependency' or "
-                "'entropy'."
+                f"{option('criterion', self.criterion)}. Leave it out, or choose "
+                f"{listed(MEASURES, show=repr, last='or')}."
             )
 
     def _forced_columns(self) -> list[int]:
@@ -188,7 +190,7 @@ class NeighborhoodReducer(Reducer):
         if self.criterion == "fuzzy":
             self._announce(len(everything))
             return balls.FuzzyCriterion(sample, everything, points, self.n_jobs)
-        radius = _RADII[self.criterion] if self.radius is None else self.radius
+        radius = _RADIUS if self.radius is None else self.radius
         reach = balls.reach(self.metric, radius, self.sigma)
         if reach[1] < 1 and points.nominal.all() and not np.isnan(points.values).any():
             codes = points.values.astype(np.int64)

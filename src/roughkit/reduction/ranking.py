@@ -70,7 +70,7 @@ def rank_columns(
         columns = dealt[turn % 2 :: 2] if len(dealt) > 1 else dealt
         random = np.random.default_rng([seed, turn, 1])
         if n_rows > _ROWS_A_REDUCT:
-            rows = random.choice(n_rows, _ROWS_A_REDUCT, p=pool.weights / pool.weights.sum())
+            rows = random.choice(n_rows, _ROWS_A_REDUCT, p=pool.shares)
             weights: Floats = np.ones(len(pool.class_weights))
         else:
             rows, weights = random.permutation(n_rows)[: -(-3 * n_rows // 4)], pool.class_weights

@@ -36,7 +36,7 @@ class SoftNeighborhoods:
     ) -> None:
         self.n_rows, self._labels, self._n_jobs = len(sample.labels), sample.labels, n_jobs
         self._values, self._gaps = _coordinates(scaled, nominal)
-        self._shares = sample.weights / sample.weights.sum()
+        self._shares = sample.shares
         self._votes = _zeros(1, self.n_rows)[0]
         self._votes[: self.n_rows] = self._shares * self.n_rows
         prior = sample.prior[sample.labels]

@@ -23,6 +23,11 @@ class Subsample(NamedTuple):
         return self.class_weights[self.labels]
 
     @property
+    def shares(self) -> Floats:
+        """Each row's share of the weight."""
+        return self.weights / self.weights.sum()
+
+    @property
     def prior(self) -> Floats:
         """Each class's share of the weight."""
         totals = np.bincount(self.labels, self.weights)
