@@ -35,7 +35,7 @@ def test_the_loss_equals_its_plain_loop(sample, weight):
     scaled, nominal = table.scaled(), table.schema.nominal
     neighborhoods = SoftNeighborhoods(subsample, scaled, nominal, 1)
     frame = pd.DataFrame(scaled.T)
-    frame /= np.where(nominal, 1, frame.std(ddof=0).clip(lower=constants.MIN_DEVIATION))
+    frame /= np.where(nominal, 1, constants.NUMBER_UNIT)
     rows = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
 
     def plain(level, n_columns=None):
@@ -99,8 +99,9 @@ def test_missing_values_at_random_do_not_hide_a_column():
     assert kept(X, y) == {0, 1, 2}
 
 
-def test_classes_that_alternate_along_a_column():
-    X = noise(1000, 10)
+@pytest.mark.parametrize("seed", range(5))
+def test_classes_that_alternate_along_a_column(seed):
+    X = noise(1000, 10, seed)
     assert kept(X, np.sin(8 * X[:, 4]) > 0) == {4}
 
 
@@ -122,6 +123,13 @@ def test_a_text_column_of_ten_thousand_values():
     X = np.c_[idle, noise(60_000, 2), telling]
     assert kept(X, telling % 2, categorical_features=[0, 3]) == {3}
     assert kept(X, X[:, 1] > 0, categorical_features=[0, 3]) == {1}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_text_column_of_many_values_beside_a_number(seed):
+    telling, idle = np.random.default_rng(seed).integers(0, 500, (2, 1500))
+    X = np.c_[idle, noise(1500, 3, seed), telling]
+    assert kept(X, telling % 2 + 2 * (X[:, 1] > 0), categorical_features=[0, 4]) == {1, 4}
 
 
 def test_a_wide_table_with_many_copies_of_its_best_column():

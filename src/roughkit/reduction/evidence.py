@@ -41,12 +41,9 @@ class EvidenceCriterion(Criterion):
 
         varies = _varies(scaled)[candidates]
         candidates = candidates[varies] if varies.any() else candidates[:1]
-        alone = self._soft.estimate([], candidates, 1, empty, constants.ESTIMATE_ROWS).min(axis=1)
-        self.screened = _best(
-            candidates,
-            alone,
-            max(constants.SCREENED_PER_ROW * table.n_rows, constants.MIN_SCREENED),
-        )
+        alone = self._soft.estimate([], candidates, 1, empty).min(axis=1)
+        size = max(constants.SCREENED_PER_ROW * table.n_rows, constants.MIN_SCREENED)
+        self.screened = _best(candidates, alone, size)
         self._is_wide = len(self.screened) < len(candidates)
         self.gains_alone = np.zeros(len(scaled))
         self.gains_alone[candidates] = np.maximum(empty.loss - alone, 0)
@@ -68,9 +65,7 @@ class EvidenceCriterion(Criterion):
     def _look_closely(self, candidates: Ints) -> None:
         """Credit the columns along which the classes alternate: that shows only at close range."""
         near = self._current._replace(level=constants.SHARP_LEVEL)
-        gains = near.loss - self._soft.estimate(
-            [], candidates, 1, near, constants.ESTIMATE_ROWS
-        ).min(axis=1)
+        gains = near.loss - self._soft.estimate([], candidates, 1, near).min(axis=1)
         is_sharp = gains > constants.SHARP_ADVANTAGE * self.gains_alone[candidates]
         self._needs_sharp[candidates] = is_sharp
         self.gains_alone[candidates[is_sharp]] = gains[is_sharp]
@@ -96,30 +91,22 @@ class EvidenceCriterion(Criterion):
         """
         losses = np.full(len(candidates), np.inf)
         alive: Ints = np.flatnonzero(~self._is_copy[candidates])
-        n_rows, n_scored = self._soft.n_rows, constants.HALVING_ROWS
         if self._is_wide:  # some weak column would fit the remaining errors by chance
-            size = max(n_rows // constants.ROWS_PER_WIDE_CANDIDATE, constants.MIN_WIDE_CANDIDATES)
+            size = self._soft.n_rows // constants.ROWS_PER_WIDE_CANDIDATE
+            size = max(size, constants.MIN_WIDE_CANDIDATES)
             alive = _best(alive, -self.gains_alone[candidates[alive]], size)
         costs = self._penalties[candidates] * (self._current.loss + self._floor)
         level = self._current.level
         if not self._chosen:
             alive = _best(alive, (costs - self.gains_alone[candidates])[alive], constants.SURVIVORS)
             level = constants.SHARP_LEVEL if self._needs_sharp[candidates[alive]].any() else level
-        while (
-            len(alive) > constants.SURVIVORS
-            and len(alive) * n_rows**2 > constants.PAIRS_WORTH_HALVING
-        ):
-            estimates = self._soft.estimate(
-                self._chosen, candidates[alive], 1, self._current, n_scored
-            )
-            is_exact = constants.MIN_ROWS_SAVED * n_scored >= n_rows
-            size = (
-                1
-                if is_exact
-                else max(-(-len(alive) // constants.HALVING_FACTOR), constants.SURVIVORS)
-            )
-            alive = _best(alive, estimates.min(axis=1) + costs[alive], size)
-            n_scored *= constants.HALVING_ROW_FACTOR
+        n_rows = constants.HALVING_ROWS
+        fewest = max(constants.SURVIVORS, constants.PAIRS_WORTH_HALVING / self._soft.n_rows**2)
+        while len(alive) > fewest:
+            rough = self._soft.estimate(self._chosen, candidates[alive], 1, self._current, n_rows)
+            size = max(-(-len(alive) // constants.HALVING_FACTOR), constants.SURVIVORS)
+            alive = _best(alive, rough.min(axis=1) + costs[alive], size)
+            n_rows *= constants.HALVING_ROW_FACTOR
         if len(alive):
             survivors = candidates[alive]
             best = self._soft.best_with(self._chosen, survivors, costs[alive], level)
@@ -155,7 +142,7 @@ class EvidenceCriterion(Criterion):
             # Squared distances spread as the root of the number of columns.
             level = round(1 - np.log2(len(columns)) / 2)
             near = self._current._replace(level=level)
-            without = self._soft.estimate(columns, rest, -1, near, constants.ESTIMATE_ROWS)[:, 1]
+            without = self._soft.estimate(columns, rest, -1, near)[:, 1]
             size = max(len(rest) // 2, min(len(rest) - 1, constants.MAX_GROUP_SIZE))
             rest = _best(rest, -without, size)
         return best
@@ -172,13 +159,12 @@ class EvidenceCriterion(Criterion):
         tried, shortfalls = np.array([column, *alike]), np.zeros(1)
         if len(alike):
             near = without._replace(level=self.fit(columns).level)
-            losses = self._soft.estimate(rest, tried, 1, near, constants.ESTIMATE_ROWS).min(axis=1)
+            losses = self._soft.estimate(rest, tried, 1, near).min(axis=1)
             shortfalls = np.maximum(losses - losses[0], 0)
         gain = without.loss - loss
         order = np.argsort(shortfalls, kind="stable")
-        order = order[
-            shortfalls[order] <= max((1 - constants.STAND_IN_GAIN) * gain, self.margin(loss))
-        ]
+        allowed = max((1 - constants.STAND_IN_GAIN) * gain, self.margin(loss))
+        order = order[shortfalls[order] <= allowed]
         return tried[order], gain - shortfalls[order]
 
 

@@ -27,7 +27,7 @@ class Fit(NamedTuple):
 class SoftNeighborhoods:
     """The leave-one-out log-loss of neighbourhoods that fade with Euclidean distance.
 
-    Numbers, scaled robustly, count in standard deviations. Two categories, or a missing value and
+    Numbers, scaled robustly, differ by their distance. Two categories, or a missing value and
     a known one, lie a fixed gap apart. Two missing values are equal, so they can carry meaning.
     """
 
@@ -35,7 +35,7 @@ class SoftNeighborhoods:
         self, sample: Subsample, scaled: Floats, nominal: Bools, n_jobs: int | None
     ) -> None:
         self.n_rows, self._labels, self._n_jobs = len(sample.labels), sample.labels, n_jobs
-        self._values, self._gaps = _coordinates(scaled, nominal)
+        self._values = _coordinates(scaled, nominal)
         self._shares = sample.shares
         self._votes = _zeros(1, self.n_rows)[0]
         self._votes[: self.n_rows] = self._shares * self.n_rows
@@ -70,7 +70,12 @@ class SoftNeighborhoods:
         return best
 
     def estimate(
-        self, columns: Sequence[int], changes: Ints, sign: int, near: Fit, n_rows: int
+        self,
+        columns: Sequence[int],
+        changes: Ints,
+        sign: int,
+        near: Fit,
+        n_rows: int = constants.ESTIMATE_ROWS,
     ) -> Floats:
         """Estimate the loss of `columns` with each of `changes` added (`sign` 1) or removed (−1).
 
@@ -96,7 +101,7 @@ class SoftNeighborhoods:
         self, columns: Sequence[int], changes: Ints, sign: int, level: int, rows: Ints
     ) -> Floats:
         """Return changes × levels × rows of losses, for the three levels around `level`."""
-        table = self._values, self._gaps, self._labels, self._votes
+        table = self._values, np.float32(constants.CATEGORY_DISTANCE), self._labels, self._votes
         sets = np.array(columns, dtype=np.int64), changes.astype(np.int64), float(sign)
 
         def work(start: int, stop: int) -> Floats:
@@ -128,20 +133,11 @@ def _zeros(n_lines: int, n_rows: int) -> Floats:
     return lines
 
 
-def _coordinates(scaled: Floats, nominal: Bools) -> tuple[Floats, Floats]:
-    """Return the values and gaps that the kernel takes."""
-    n_columns, n_rows = scaled.shape
-    values = _zeros(n_columns, n_rows)
-    known, missing = values[:, :n_rows], np.isnan(scaled)
-    np.copyto(known, scaled, where=~missing, casting="same_kind")
-    counts = np.maximum(n_rows - missing.sum(axis=1), 1)
-    variances = np.einsum("ij,ij->i", known, known) / counts - (known.sum(axis=1) / counts) ** 2
-    spreads = np.sqrt(np.maximum(variances, constants.MIN_DEVIATION**2))
-    known *= np.where(nominal, APART, 1 / spreads).astype(np.float32)[:, None]
-    known[missing] = -APART
-    gaps = np.full(n_columns, constants.CATEGORY_DISTANCE, dtype=np.float32)
-    for at in np.flatnonzero(nominal & (known.max(axis=1) >= APART * constants.FEW_CATEGORIES)):
-        # Among many categories, the few rows that match must outvote the many that do not.
-        shares = np.unique(known[at], return_counts=True)[1] / n_rows
-        gaps[at] *= max(-np.log(shares @ shares) / np.log(constants.FEW_CATEGORIES), 1)
-    return values, gaps
+def _coordinates(scaled: Floats, nominal: Bools) -> Floats:
+    """Return the values as the kernel takes them."""
+    values = _zeros(*scaled.shape)
+    known = values[:, : scaled.shape[1]]
+    known[:] = scaled
+    known *= np.where(nominal, APART, 1 / constants.NUMBER_UNIT).astype(np.float32)[:, None]
+    known[np.isnan(known)] = -APART
+    return values

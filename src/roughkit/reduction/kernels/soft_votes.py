@@ -6,7 +6,7 @@ from roughkit.arrays import Floats, Ints
 from roughkit.runtime.jit import kernel
 
 APART = 16.0
-"""Two values this far apart are not numbers on one scale: they differ by their column's gap."""
+"""Two values this far apart are not numbers on one scale: they differ by the gap."""
 
 N_WIDTHS = 3
 
@@ -27,7 +27,7 @@ def _squared_difference(first: float, second: float, gap: float) -> float:
 @kernel(fastmath={"reassoc", "contract"})
 def fading_votes(
     values: Floats,
-    gaps: Floats,
+    gap: float,
     labels: Ints,
     weights: Floats,
     columns: Ints,
@@ -61,13 +61,13 @@ def fading_votes(
             shared[row] = _NEVER_NEAR
         shared[query] = _NEVER_NEAR
         for column in columns:
-            value, gap = values[column, query], gaps[column]
+            value = values[column, query]
             for row in range(n_rows):
                 shared[row] += _squared_difference(values[column, row], value, gap)
 
         for change in range(len(changes)):
             column = changes[change]
-            value, gap, least = values[column, query], gaps[column], np.int32(2**31 - 1)
+            value, least = values[column, query], np.int32(2**31 - 1)
             for row in range(n_rows):
                 distance = shared[row] + step * _squared_difference(values[column, row], value, gap)
                 distances[row] = distance
