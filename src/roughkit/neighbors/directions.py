@@ -45,10 +45,8 @@ def _terms(scaled: Floats, columns: Ints, codes: Floats, means: Floats) -> Float
     return values
 
 
-def learn_directions(
-    points: Points, labels: Ints, importance: Floats
-) -> tuple[Directions, Floats] | None:
-    """Return Fisher's discriminants and the classes' principal axes, with a prior merit for each.
+def learn_directions(points: Points, labels: Ints, importance: Floats) -> Directions | None:
+    """Return Fisher's discriminants and the classes' principal axes.
 
     The discriminants part the classes. Along the minor axes lie the small contrasts between
     correlated columns, which their common factor drowns. None if there are too few rows.
@@ -57,10 +55,7 @@ def learn_directions(
     if not 2 <= len(columns) <= points.n_rows / constants.ROWS_PER_TERM:
         return None
     means = snapped(np.nanmean(points.values[columns], axis=1))
-    # The ridge bears harder on a term of small unit, and so on a column of little importance.
-    units = np.where(codes == _NUMBER, 1.0, constants.CATEGORY_UNIT)
-    units *= (importance[columns] / importance.max()) ** constants.IMPORTANCE_POWER
-    terms = _terms(points.values, columns, codes, means) * units[:, None]
+    terms = _terms(points.values, columns, codes, means)
     terms -= terms.mean(axis=1, keepdims=True)
     sizes = np.maximum(np.bincount(labels), 1)
     centres = np.array([np.bincount(labels, term) for term in terms]) / sizes
@@ -73,12 +68,9 @@ def learn_directions(
     discriminants = eigh(between, within)[1].T[::-1][:n_discriminants]
     axes = eigh(within)[1].T[::-1][: constants.MAX_AXES]
     found = np.vstack([discriminants / np.linalg.norm(discriminants, axis=1)[:, None], axes])
-    merits = np.repeat(
-        [constants.DISCRIMINANT_PRIOR, constants.AXIS_PRIOR], [len(discriminants), len(axes)]
-    )
     # Copies of a column, and the flags of one, leave directions along which nothing varies.
     varies = ((found @ total) * found).sum(axis=1) > 1e-6 * np.trace(total)
-    return Directions(columns, codes, means, snapped(found[varies] * units)), merits[varies]
+    return Directions(columns, codes, means, snapped(found[varies]))
 
 
 def _choose_terms(points: Points, importance: Floats) -> tuple[Ints, Floats]:

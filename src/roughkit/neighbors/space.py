@@ -88,14 +88,14 @@ def learn_space(
         return nowhere, np.full(table.n_columns, 1 / table.n_columns)
 
     features = np.flatnonzero(importance)
-    points, weights, directions = every.select(features), weights[features], None
-    if found := learn_directions(every, labels, importance):
-        directions, merits = found
+    points, weights = every.select(features), weights[features]
+    if directions := learn_directions(every, labels, importance):
+        n_directions = len(directions.loadings)
         values = np.vstack([points.values, directions.apply(every.values)])
-        points = as_points(values, np.append(points.nominal, np.zeros(len(merits), bool)))
+        points = as_points(values, np.append(points.nominal, np.zeros(n_directions, bool)))
         strong = np.quantile(importance[features], constants.PRIOR_QUANTILE)
-        prior = np.append(importance[features], merits * strong) / points.gaps
-        weights = fit_weights(points, labels, prior, random_state, n_jobs, max_rounds=1)
+        prior = np.append(importance[features], np.full(n_directions, strong)) / points.gaps
+        weights = fit_weights(points, labels, prior, random_state, n_jobs)
 
     weights = weights / (weights * points.gaps).sum()
     shares, oblique = np.split(weights * points.gaps, [len(features)])

@@ -50,8 +50,9 @@ def _explained_shares(points: Points, labels: Ints) -> Floats:
     shares = between / np.maximum(np.einsum("ij,ij->i", values, values), 1e-12)
     shares -= (len(firsts) - 1) / n_known
 
+    # Goodman and Kruskal's τ for categories, so that the order of their codes does not count.
     n_classes = labels.max() + 1
-    for at in np.flatnonzero(points.nominal):  # Goodman and Kruskal's τ
+    for at in np.flatnonzero(points.nominal):
         has = points.values[at] == points.values[at]
         codes = points.values[at, has].astype(np.int64)
         cells, counts = np.unique(codes * n_classes + labels[has], return_counts=True)
@@ -64,61 +65,40 @@ def _explained_shares(points: Points, labels: Ints) -> Floats:
 
 def choose_probes(points: Points, random_state: object) -> Ints:
     """Return the rows to leave out in turn: as many as can be searched in under a second."""
-    affordable = max(
-        int(constants.MAX_SEARCHED_DIFFERENCES / points.values.size), constants.MIN_LEFT_OUT
-    )
-    return sample_rows(points.n_rows, min(affordable, constants.MAX_LEFT_OUT), random_state)
+    affordable = int(constants.MAX_SEARCHED_DIFFERENCES / points.values.size)
+    size = min(max(affordable, constants.MIN_LEFT_OUT), constants.MAX_LEFT_OUT)
+    return sample_rows(points.n_rows, size, random_state)
 
 
 def fit_weights(
-    points: Points,
-    labels: Ints,
-    prior: Floats,
-    random_state: object,
-    n_jobs: int | None,
-    max_rounds: int = constants.MAX_ROUNDS,
+    points: Points, labels: Ints, prior: Floats, random_state: object, n_jobs: int | None
 ) -> Floats:
     """Minimise the leave-one-out log-loss, with a penalty on the log-weights' way from `prior`.
 
-    The left-out rows' shortlists are drawn up again while the weights move.
+    Each left-out row is judged by a shortlist of the rows that are nearest under the prior.
     """
     left_out = choose_probes(points, random_state)
     if len(left_out) < points.n_rows:  # a sample would leave a rare class no say
         quota = min(constants.LEFT_OUT_PER_CLASS, len(left_out) // (labels.max() + 1))
         left_out = np.union1d(left_out, np.hstack([rows[:quota] for rows in class_rows(labels)]))
-    objective = _Objective(points, labels, n_jobs)
-    logs = np.zeros(len(prior))
     with task("Weighing the columns") as advance:
-        for round_number in range(max_rounds):
-            weighted = points.weighted(prior * np.exp(logs))
-            index = Index(weighted, "manhattan", n_jobs=n_jobs)
-            totals, shortlists = index.others(weighted.values, left_out, SHORTLIST, n_jobs)
-            if round_number == 0:
-                spread = (totals[:, -1] - totals[:, 0]).mean()
-                # Among many duplicates the shortlists have no spread to go by.
-                prior = (
-                    prior
-                    * constants.FIRST_FADE
-                    / max(spread, constants.MIN_SPREAD * weighted.gaps.sum())
-                )
-            before = _shares(weighted.gaps)
-            logs = minimize(
-                objective,
-                logs,
-                args=(prior, left_out, shortlists),
-                jac=True,
-                method="L-BFGS-B",
-                options={"maxiter": constants.STEPS_PER_ROUND, "ftol": constants.WEIGHT_TOLERANCE},
-            ).x
-            advance(1)
-            after = _shares(prior * np.exp(logs) * points.gaps)
-            if np.abs(after - before).sum() / 2 < constants.SETTLED_SHARE:
-                break
+        weighted = points.weighted(prior)
+        index = Index(weighted, "manhattan", n_jobs=n_jobs)
+        totals, shortlists = index.others(weighted.values, left_out, SHORTLIST, n_jobs)
+        spread = (totals[:, -1] - totals[:, 0]).mean()
+        # Among many duplicates the shortlists have no spread to go by.
+        spread = max(spread, constants.MIN_SPREAD * weighted.gaps.sum())
+        prior = prior * constants.FIRST_FADE / spread
+        logs = minimize(
+            _Objective(points, labels, n_jobs),
+            np.zeros(len(prior)),
+            args=(prior, left_out, shortlists),
+            jac=True,
+            method="L-BFGS-B",
+            options={"maxiter": constants.WEIGHT_STEPS, "ftol": constants.WEIGHT_TOLERANCE},
+        ).x
+        advance(1)
     return prior * np.exp(logs)
-
-
-def _shares(amounts: Floats) -> Floats:
-    return amounts / amounts.sum()
 
 
 class _Objective:
@@ -147,13 +127,7 @@ class _Objective:
         parts = run_each(evaluate, range(0, len(left_out), _LEFT_OUT_PER_PART), self.n_jobs)
         loss, gradient = map(sum, zip(*parts, strict=True))
         penalty, pull = _penalty(logs, np.log(prior * self.mean_differences))
-        # A noise column's gradient grows as the root of the rows, and so does the lasso. It
-        # levels off, so that a column of real worth may grow as heavy as it needs.
-        lasso, sizes = constants.LASSO * np.sqrt(len(left_out)), weights * self.mean_differences
-        penalty += lasso * constants.LASSO_KNEE * np.log1p(sizes / constants.LASSO_KNEE).sum()
-        return loss + penalty, gradient * weights + pull + lasso * sizes / (
-            1 + sizes / constants.LASSO_KNEE
-        )
+        return loss + penalty, gradient * weights + pull
 
 
 def _penalty(logs: Floats, log_prior: Floats) -> tuple[float, Floats]:
