@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from scipy.spatial.distance import cdist
 
-from roughkit import InputError, RoughkitWarning, critical_radius, inconsistency, progress
+from roughkit import InputError, RoughkitWarning, critical_radius, inconsistency
+from roughkit.runtime import progress
 from tests.granules.forms import as_if_large, pair_limits, radii
 from tests.naive import granules as naive
 from tests.strategies import samples

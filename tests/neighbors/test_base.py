@@ -90,7 +90,7 @@ def test_inconsistent_state_never_reaches_a_kernel(model, damaged):
 def test_a_long_prediction_is_announced(model, monkeypatch):
     X, y = mixed_table()
     model = clone(model).fit(X, y)
-    for module in "progress", "neighbors.base":
+    for module in "runtime.progress", "neighbors.base":
         monkeypatch.setattr(f"roughkit.{module}.LONG_RUN_SECONDS", 0)
     with pytest.warns(RoughkitWarning, match="will take roughly"):
         model.predict(X)
