@@ -4,16 +4,15 @@ import msgspec
 import numpy as np
 
 from roughkit.arrays import Bools, Floats, Ints
-from roughkit.neighbors.directions import RARE, Directions, learn_directions
+from roughkit.neighbors import constants
+from roughkit.neighbors.directions import Directions, learn_directions
 from roughkit.neighbors.points import Points, as_points, range_points, range_scaled, sample_rows
-from roughkit.neighbors.weights import MAX_ROWS, fit_weights, learn_weights
+from roughkit.neighbors.weights import fit_weights, learn_weights
 from roughkit.runtime.threads import run_each
 from roughkit.table import Table
 from roughkit.table.scaling import Scaling, learn_scaling
 
 _PLACED_ROWS = 2048
-_STRONG_COLUMN = 0.8
-"""A direction's merit counts in units of the column at this quantile of importance."""
 
 
 class RangeSpace(msgspec.Struct, frozen=True, tag=True):
@@ -28,7 +27,7 @@ class RangeSpace(msgspec.Struct, frozen=True, tag=True):
 class LearnedSpace(msgspec.Struct, frozen=True, tag=True):
     """Some `features`, followed by any `directions`, each with a weight and a gap.
 
-    The features are the robustly scaled columns, then a flag for a hole in each `holed` column.
+    The features are the robustly scaled columns, then a missing indicator for each `holed` column.
     """
 
     scaling: Scaling
@@ -54,12 +53,12 @@ class LearnedSpace(msgspec.Struct, frozen=True, tag=True):
         return Points(np.hstack([part.values for part in parts]), parts[0].caps, parts[0].gaps)
 
 
-def _features(table: Table, scaling: Scaling, holed: Ints) -> Floats:
-    return np.vstack([scaling.apply(table), np.isnan(table.values[holed])])
+def _features(table: Table, scaling: Scaling, incomplete: Ints) -> Floats:
+    return np.vstack([scaling.apply(table), np.isnan(table.values[incomplete])])
 
 
-def _nominal(table: Table, holed: Ints) -> Bools:
-    return np.append(~table.schema.ordered, np.zeros(len(holed), bool))
+def _nominal(table: Table, incomplete: Ints) -> Bools:
+    return np.append(~table.schema.ordered, np.zeros(len(incomplete), bool))
 
 
 def range_space(table: Table) -> RangeSpace:
@@ -73,25 +72,30 @@ def learn_space(
 
     Two rows lie 1 apart on average, by Manhattan distance.
     """
-    scaling, rows = learn_scaling(table), sample_rows(table.n_rows, MAX_ROWS, random_state)
+    scaling, rows = (
+        learn_scaling(table),
+        sample_rows(table.n_rows, constants.MAX_ROWS, random_state),
+    )
     table, labels = table.take(rows), labels[rows]
-    holed = np.flatnonzero(np.isnan(table.values).sum(axis=1) >= RARE)
-    every = as_points(_features(table, scaling, holed), _nominal(table, holed))
-    weights = learn_weights(every, labels, random_state=random_state, n_jobs=n_jobs)
+    incomplete = np.flatnonzero(np.isnan(table.values).sum(axis=1) >= constants.MIN_COUNT)
+    every = as_points(_features(table, scaling, incomplete), _nominal(table, incomplete))
+    weights = learn_weights(every, labels, random_state, n_jobs)
     importance = weights * every.gaps
     if not importance.any():
-        nowhere = LearnedSpace(scaling, holed, np.zeros(1, np.int64), None, np.ones(1), np.zeros(1))
+        nowhere = LearnedSpace(
+            scaling, incomplete, np.zeros(1, np.int64), None, np.ones(1), np.zeros(1)
+        )
         return nowhere, np.full(table.n_columns, 1 / table.n_columns)
 
     features = np.flatnonzero(importance)
-    points, weights, directions = every.select(features), weights[features], None
-    if found := learn_directions(every, labels, importance):
-        directions, merits = found
+    points, weights = every.select(features), weights[features]
+    if directions := learn_directions(every, labels, importance):
+        n_directions = len(directions.loadings)
         values = np.vstack([points.values, directions.apply(every.values)])
-        points = as_points(values, np.append(points.nominal, np.zeros(len(merits), bool)))
-        strong = np.quantile(importance[features], _STRONG_COLUMN)
-        prior = np.append(importance[features], merits * strong) / points.gaps
-        weights = fit_weights(points, labels, prior, random_state, n_jobs, max_rounds=1)
+        points = as_points(values, np.append(points.nominal, np.zeros(n_directions, bool)))
+        strong = np.quantile(importance[features], constants.PRIOR_QUANTILE)
+        prior = np.append(importance[features], np.full(n_directions, strong)) / points.gaps
+        weights = fit_weights(points, labels, prior, random_state, n_jobs)
 
     weights = weights / (weights * points.gaps).sum()
     shares, oblique = np.split(weights * points.gaps, [len(features)])
@@ -99,5 +103,5 @@ def learn_space(
     if directions:
         importance += directions.credit(every.values, oblique)
     by_column = importance[: table.n_columns]
-    by_column[holed] += importance[table.n_columns :]
-    return LearnedSpace(scaling, holed, features, directions, weights, points.gaps), by_column
+    by_column[incomplete] += importance[table.n_columns :]
+    return LearnedSpace(scaling, incomplete, features, directions, weights, points.gaps), by_column

@@ -4,6 +4,8 @@ import numpy as np
 from scipy.optimize import minimize
 
 from roughkit.arrays import Floats, Ints
+from roughkit.neighbors import constants
+from roughkit.neighbors.constants import SHORTLIST as SHORTLIST
 from roughkit.neighbors.index import Index
 from roughkit.neighbors.kernels.soft_votes import soft_vote_loss
 from roughkit.neighbors.points import Points, class_rows, sample_rows
@@ -11,49 +13,24 @@ from roughkit.runtime.lanes import LANES, aligned
 from roughkit.runtime.progress import task
 from roughkit.runtime.threads import run_each
 
-MAX_ROWS = 30_000
-"""The weights are learnt on a sample of this many rows."""
-
-SHORTLIST = 48
-"""How many of a probe row's nearest rows stand in for all of them."""
-
-_MAX_COLUMNS = 1000
-_MAX_PROBES = 2500
-_MAX_SEARCHED_DIFFERENCES = 6e9
-_PROBES_PER_CLASS = 50
-_PROBES_PER_PART = 256
-_MAX_ROUNDS = 4
-_STEPS_PER_ROUND = 10
-_SETTLED_SHARE = 0.25
-
-_MERIT_FLOOR = 0.3  # of the mean merit: what a column that says nothing alone starts from
-_SHORTLIST_SPREAD = 4.0  # at first, a shortlist's last row has e⁻⁴ of its first row's vote
-_SHARE_FLOOR = 0.02  # bounds the loss of a mislabelled row
-_COLUMN_PENALTY = 4.0
-_COMMON_PENALTY = 5.0
-_LASSO = 0.04
-_LASSO_KNEE = 0.7
+_LEFT_OUT_PER_PART = 256
 
 
-def learn_weights(
-    points: Points, labels: Ints, *, random_state: object = 0, n_jobs: int | None = None
-) -> Floats:
+def learn_weights(points: Points, labels: Ints, random_state: object, n_jobs: int | None) -> Floats:
     """Return a weight for each column of a Manhattan distance; 0 for one that is of no use.
 
     The weights start from what each column says alone. They are then fitted together, which
     finds the columns that matter only in company. `weights * points.gaps` is what each column
     adds to the distance between two rows on average.
     """
-    rows = sample_rows(points.n_rows, MAX_ROWS, random_state)
-    points, labels = points.take(rows), labels[rows]
     weights = np.zeros(len(points.values))
     varying = np.flatnonzero(points.gaps > 0)
     if len(varying):
         merits = _explained_shares(points.select(varying), labels)
-        best = np.sort(np.argsort(-merits, kind="stable")[:_MAX_COLUMNS])
+        best = np.sort(np.argsort(-merits, kind="stable")[: constants.MAX_COLUMNS])
         chance = np.sqrt(labels.max() + 1) / len(labels)
         kept = points.select(varying[best])
-        prior = np.sqrt(merits[best] + _MERIT_FLOOR * merits.mean() + chance) / kept.gaps
+        prior = np.sqrt(merits[best] + constants.MERIT_FLOOR * merits.mean() + chance) / kept.gaps
         weights[varying[best]] = fit_weights(kept, labels, prior, random_state, n_jobs)
     return weights
 
@@ -73,8 +50,9 @@ def _explained_shares(points: Points, labels: Ints) -> Floats:
     shares = between / np.maximum(np.einsum("ij,ij->i", values, values), 1e-12)
     shares -= (len(firsts) - 1) / n_known
 
+    # Goodman and Kruskal's τ for categories, so that the order of their codes does not count.
     n_classes = labels.max() + 1
-    for at in np.flatnonzero(points.nominal):  # Goodman and Kruskal's τ
+    for at in np.flatnonzero(points.nominal):
         has = points.values[at] == points.values[at]
         codes = points.values[at, has].astype(np.int64)
         cells, counts = np.unique(codes * n_classes + labels[has], return_counts=True)
@@ -87,56 +65,40 @@ def _explained_shares(points: Points, labels: Ints) -> Floats:
 
 def choose_probes(points: Points, random_state: object) -> Ints:
     """Return the rows to leave out in turn: as many as can be searched in under a second."""
-    affordable = max(int(_MAX_SEARCHED_DIFFERENCES / points.values.size), _PROBES_PER_PART)
-    return sample_rows(points.n_rows, min(affordable, _MAX_PROBES), random_state)
+    affordable = int(constants.MAX_SEARCHED_DIFFERENCES / points.values.size)
+    size = min(max(affordable, constants.MIN_LEFT_OUT), constants.MAX_LEFT_OUT)
+    return sample_rows(points.n_rows, size, random_state)
 
 
 def fit_weights(
-    points: Points,
-    labels: Ints,
-    prior: Floats,
-    random_state: object,
-    n_jobs: int | None,
-    max_rounds: int = _MAX_ROUNDS,
+    points: Points, labels: Ints, prior: Floats, random_state: object, n_jobs: int | None
 ) -> Floats:
     """Minimise the leave-one-out log-loss, with a penalty on the log-weights' way from `prior`.
 
-    The probes' shortlists are drawn up again while the weights move.
+    Each left-out row is judged by a shortlist of the rows that are nearest under the prior.
     """
-    probes = choose_probes(points, random_state)
-    if len(probes) < points.n_rows:  # a sample would leave a rare class no say
-        quota = min(_PROBES_PER_CLASS, len(probes) // (labels.max() + 1))
-        probes = np.union1d(probes, np.hstack([rows[:quota] for rows in class_rows(labels)]))
-    objective = _Objective(points, labels, n_jobs)
-    logs = np.zeros(len(prior))
+    left_out = choose_probes(points, random_state)
+    if len(left_out) < points.n_rows:  # a sample would leave a rare class no say
+        quota = min(constants.LEFT_OUT_PER_CLASS, len(left_out) // (labels.max() + 1))
+        left_out = np.union1d(left_out, np.hstack([rows[:quota] for rows in class_rows(labels)]))
     with task("Weighing the columns") as advance:
-        for round_number in range(max_rounds):
-            weighted = points.weighted(prior * np.exp(logs))
-            index = Index(weighted, "manhattan", n_jobs=n_jobs)
-            near = index.others(weighted.values, probes, SHORTLIST, n_jobs)
-            if round_number == 0:
-                totals = near.totals.reshape(len(probes), -1)
-                spread = (totals[:, -1] - totals[:, 0]).mean()
-                # Among many twins the shortlists have no spread to go by.
-                prior = prior * _SHORTLIST_SPREAD / max(spread, 0.01 * weighted.gaps.sum())
-            before = _shares(weighted.gaps)
-            logs = minimize(
-                objective,
-                logs,
-                args=(prior, probes, near.rows.reshape(len(probes), -1)),
-                jac=True,
-                method="L-BFGS-B",
-                options={"maxiter": _STEPS_PER_ROUND, "ftol": 3e-4},
-            ).x
-            advance(1)
-            after = _shares(prior * np.exp(logs) * points.gaps)
-            if np.abs(after - before).sum() / 2 < _SETTLED_SHARE:
-                break
+        weighted = points.weighted(prior)
+        index = Index(weighted, "manhattan", n_jobs=n_jobs)
+        totals, shortlists = index.others(weighted.values, left_out, SHORTLIST, n_jobs)
+        spread = (totals[:, -1] - totals[:, 0]).mean()
+        # Among many duplicates the shortlists have no spread to go by.
+        spread = max(spread, constants.MIN_SPREAD * weighted.gaps.sum())
+        prior = prior * constants.FIRST_FADE / spread
+        logs = minimize(
+            _Objective(points, labels, n_jobs),
+            np.zeros(len(prior)),
+            args=(prior, left_out, shortlists),
+            jac=True,
+            method="L-BFGS-B",
+            options={"maxiter": constants.WEIGHT_STEPS, "ftol": constants.WEIGHT_TOLERANCE},
+        ).x
+        advance(1)
     return prior * np.exp(logs)
-
-
-def _shares(amounts: Floats) -> Floats:
-    return amounts / amounts.sum()
 
 
 class _Objective:
@@ -148,28 +110,24 @@ class _Objective:
         self.mean_differences, self.labels, self.n_jobs = points.gaps, labels, n_jobs
 
     def __call__(
-        self, logs: Floats, prior: Floats, probes: Ints, shortlists: Ints
+        self, logs: Floats, prior: Floats, left_out: Ints, shortlists: Ints
     ) -> tuple[float, Floats]:
         weights = prior * np.exp(np.minimum(logs, 30))
         space = self.rows, self.caps, self.gaps, _padded(weights), self.labels
 
         def evaluate(start: int) -> tuple[float, Floats]:
-            part = slice(start, start + _PROBES_PER_PART)
-            votes, slopes = np.empty(shortlists.shape[1]), np.zeros(self.caps.size, np.float32)
+            part = slice(start, start + _LEFT_OUT_PER_PART)
+            votes, gradient = np.empty(shortlists.shape[1]), np.zeros(self.caps.size, np.float32)
             loss = soft_vote_loss(
-                *space, probes[part], shortlists[part], _SHARE_FLOOR, votes, slopes
+                *space, left_out[part], shortlists[part], constants.SHARE_FLOOR, votes, gradient
             )
-            return loss, slopes[: len(logs)].astype(np.float64)
+            return loss, gradient[: len(logs)].astype(np.float64)
 
         # Parts of a fixed length keep the sums the same on any number of threads.
-        parts = run_each(evaluate, range(0, len(probes), _PROBES_PER_PART), self.n_jobs)
-        loss, slopes = map(sum, zip(*parts, strict=True))
+        parts = run_each(evaluate, range(0, len(left_out), _LEFT_OUT_PER_PART), self.n_jobs)
+        loss, gradient = map(sum, zip(*parts, strict=True))
         penalty, pull = _penalty(logs, np.log(prior * self.mean_differences))
-        # The slope of a noise column grows as the root of the probes, and so does its price. The
-        # price levels off, so that a column of real worth may grow as heavy as it needs.
-        price, sizes = _LASSO * np.sqrt(len(probes)), weights * self.mean_differences
-        penalty += price * _LASSO_KNEE * np.log1p(sizes / _LASSO_KNEE).sum()
-        return loss + penalty, slopes * weights + pull + price * sizes / (1 + sizes / _LASSO_KNEE)
+        return loss + penalty, gradient * weights + pull
 
 
 def _penalty(logs: Floats, log_prior: Floats) -> tuple[float, Floats]:
@@ -179,10 +137,16 @@ def _penalty(logs: Floats, log_prior: Floats) -> tuple[float, Floats]:
     prior to a power, which mutes a thousand noise columns at once.
     """
     scale, contrast = logs.mean(), log_prior - log_prior.mean()
-    power = logs @ contrast / (contrast @ contrast + _COMMON_PENALTY / _COLUMN_PENALTY)
+    power = (
+        logs
+        @ contrast
+        / (contrast @ contrast + constants.COMMON_PENALTY / constants.COLUMN_PENALTY)
+    )
     own = logs - scale - power * contrast
-    penalty = (_COLUMN_PENALTY * own @ own + _COMMON_PENALTY * (scale**2 + power**2)) / 2
-    return penalty, _COLUMN_PENALTY * own + _COMMON_PENALTY * scale / len(logs)
+    penalty = (
+        constants.COLUMN_PENALTY * own @ own + constants.COMMON_PENALTY * (scale**2 + power**2)
+    ) / 2
+    return penalty, constants.COLUMN_PENALTY * own + constants.COMMON_PENALTY * scale / len(logs)
 
 
 def _padded(values: Floats) -> Floats:

@@ -5,15 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from roughkit.arrays import Floats, Ints
+from roughkit.reduction import constants
 from roughkit.table import Table
 from roughkit.table.dataset import Dataset
 from roughkit.table.labels import class_weights
 from roughkit.table.sampling import class_quotas, draw_rows
 
-_FEWEST_OF_A_CLASS = 20
 
-
-class Probes(NamedTuple):
+class Subsample(NamedTuple):
     """The classes of rows, none of them empty. A row counts for its entry in `class_weights`."""
 
     labels: Ints
@@ -24,15 +23,20 @@ class Probes(NamedTuple):
         return self.class_weights[self.labels]
 
     @property
+    def shares(self) -> Floats:
+        """Each row's share of the weight."""
+        return self.weights / self.weights.sum()
+
+    @property
     def prior(self) -> Floats:
         """Each class's share of the weight."""
-        masses = np.bincount(self.labels, self.weights)
-        return masses / masses.sum()
+        totals = np.bincount(self.labels, self.weights)
+        return totals / totals.sum()
 
 
-def draw_probes(
+def draw_subsample(
     training: Dataset, class_weight: Any, limit: int | None, random_state: Any
-) -> tuple[Table, Probes]:
+) -> tuple[Table, Subsample]:
     """Return the rows of positive weight, or a sample of `limit` of them, sorted by class.
 
     The sample shares its places by the classes' weights, but gives a rare class enough rows to
@@ -41,8 +45,10 @@ def draw_probes(
     counts = np.bincount(training.target)
     weights = class_weights(class_weight, training.classes, counts)
     wanted = np.where(weights > 0, counts, 0)
-    quotas = class_quotas(wanted, weights * counts, limit or wanted.sum(), _FEWEST_OF_A_CLASS)
+    quotas = class_quotas(
+        wanted, weights * counts, limit or wanted.sum(), constants.MIN_ROWS_PER_CLASS
+    )
     rows, present = draw_rows(training.target, quotas, random_state), np.flatnonzero(quotas)
     weights = weights[present] * (counts[present] / quotas[present])
     labels = np.repeat(np.arange(len(present)), quotas[present])
-    return training.table.take(rows), Probes(labels, weights / weights.max())
+    return training.table.take(rows), Subsample(labels, weights / weights.max())

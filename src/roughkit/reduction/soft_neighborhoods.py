@@ -6,20 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from roughkit.arrays import Bools, Floats, Ints
-from roughkit.reduction.kernels.fading import APART, N_WIDTHS, fading_votes
-from roughkit.reduction.probes import Probes
+from roughkit.reduction import constants
+from roughkit.reduction.kernels.soft_votes import APART, N_WIDTHS, fading_votes
+from roughkit.reduction.subsample import Subsample
 from roughkit.runtime.lanes import LANES, aligned
 from roughkit.runtime.threads import run_blocks
-
-_SMOOTHING = 0.3
-"""The prior's vote, beside the nearest row's 1: a lone neighbour is not proof."""
-
-_GAP = 1.2
-_LEAST_SPREAD = 0.3
-"""About the deviation of evenly spread values: a narrower column is not stretched to match."""
-
-_FEW_CATEGORIES = 16
-_FIRST_LEVEL, _LOWEST_LEVEL, _HIGHEST_LEVEL = 0, -2, 7
 
 _SECONDS_A_PAIR = 1.5e-10
 _CELLS_A_CALL = 250_000
@@ -36,22 +27,26 @@ class Fit(NamedTuple):
 class SoftNeighborhoods:
     """The leave-one-out log-loss of neighbourhoods that fade with Euclidean distance.
 
-    Numbers, scaled robustly, count in standard deviations. Two categories, or a hole and a value,
-    lie a fixed gap apart, and two holes are equal, so that holes can carry meaning.
+    Numbers, scaled robustly, differ by their distance. Two categories, or a missing value and
+    a known one, lie a fixed gap apart. Two missing values are equal, so they can carry meaning.
     """
 
-    def __init__(self, probes: Probes, scaled: Floats, nominal: Bools, n_jobs: int | None) -> None:
-        self.n_rows, self._labels, self._n_jobs = len(probes.labels), probes.labels, n_jobs
-        self._values, self._gaps = _coordinates(scaled, nominal)
-        self._shares = probes.weights / probes.weights.sum()
+    def __init__(
+        self, sample: Subsample, scaled: Floats, nominal: Bools, n_jobs: int | None
+    ) -> None:
+        self.n_rows, self._labels, self._n_jobs = len(sample.labels), sample.labels, n_jobs
+        self._values = _coordinates(scaled, nominal)
+        self._shares = sample.shares
         self._votes = _zeros(1, self.n_rows)[0]
         self._votes[: self.n_rows] = self._shares * self.n_rows
-        prior = probes.prior[probes.labels]
+        prior = sample.prior[sample.labels]
         self._prior = prior.astype(np.float32).clip(1e-30)
         empty = -np.log(prior)
-        self._fits = {frozenset[int](): Fit(float(empty @ self._shares), _FIRST_LEVEL, empty)}
+        self._fits = {
+            frozenset[int](): Fit(float(empty @ self._shares), constants.FIRST_LEVEL, empty)
+        }
 
-    def fit(self, columns: Sequence[int], level: int = _FIRST_LEVEL) -> Fit:
+    def fit(self, columns: Sequence[int], level: int = constants.FIRST_LEVEL) -> Fit:
         """Return the fit of `columns`, whose best sharpness is looked for from `level`."""
         if (key := frozenset(columns)) not in self._fits:
             self.best_with(columns[:-1], np.array(columns[-1:]), np.zeros(1), level)
@@ -64,7 +59,7 @@ class SoftNeighborhoods:
         losses = _weighted_sums(row_losses, self._shares)
         best, width = divmod(int((losses + costs[:, None]).argmin()), N_WIDTHS)
         fit = Fit(losses[best, width], level + width - 1, row_losses[best, width].copy())
-        while fit.level != level and _LOWEST_LEVEL < fit.level < _HIGHEST_LEVEL:
+        while fit.level != level and constants.MIN_LEVEL < fit.level < constants.MAX_LEVEL:
             level = _centre(2 * fit.level - level)
             (row_losses,) = self._row_losses(columns, candidates[best : best + 1], 1, level, rows)
             losses = _weighted_sums(row_losses, self._shares)
@@ -75,7 +70,12 @@ class SoftNeighborhoods:
         return best
 
     def estimate(
-        self, columns: Sequence[int], changes: Ints, sign: int, near: Fit, n_rows: int
+        self,
+        columns: Sequence[int],
+        changes: Ints,
+        sign: int,
+        near: Fit,
+        n_rows: int = constants.ESTIMATE_ROWS,
     ) -> Floats:
         """Estimate the loss of `columns` with each of `changes` added (`sign` 1) or removed (−1).
 
@@ -84,7 +84,7 @@ class SoftNeighborhoods:
         for a few rows is still noticed. The result is changes × levels.
         """
         rows, shares = np.arange(self.n_rows), self._shares
-        if 1.5 * n_rows < self.n_rows:
+        if constants.MIN_ROWS_SAVED * n_rows < self.n_rows:
             chances = shares * (near.row_losses + near.loss + 1e-9)
             spacing = chances.sum() / n_rows
             draws = np.diff(np.rint(np.cumsum(chances) / spacing), prepend=0)
@@ -101,15 +101,15 @@ class SoftNeighborhoods:
         self, columns: Sequence[int], changes: Ints, sign: int, level: int, rows: Ints
     ) -> Floats:
         """Return changes × levels × rows of losses, for the three levels around `level`."""
-        table = self._values, self._gaps, self._labels, self._votes
+        table = self._values, np.float32(constants.CATEGORY_DISTANCE), self._labels, self._votes
         sets = np.array(columns, dtype=np.int64), changes.astype(np.int64), float(sign)
 
         def work(start: int, stop: int) -> Floats:
             own, total = np.empty((2, len(changes), N_WIDTHS, stop - start), dtype=np.float32)
             scratch = _zeros(3, self.n_rows)
             fading_votes(*table, *sets, 2.0 ** (level - 1), rows[start:stop], own, total, scratch)
-            own += _SMOOTHING * self._prior[rows[start:stop]]
-            total += _SMOOTHING
+            own += constants.SMOOTHING * self._prior[rows[start:stop]]
+            total += constants.SMOOTHING
             return np.log(np.divide(total, own, out=total), out=total)
 
         pairs = len(rows) * self._values.shape[1] * (len(changes) + len(columns) / 4)
@@ -118,7 +118,7 @@ class SoftNeighborhoods:
 
 
 def _centre(level: int) -> int:
-    return min(max(level, _LOWEST_LEVEL + 1), _HIGHEST_LEVEL - 1)
+    return min(max(level, constants.MIN_LEVEL + 1), constants.MAX_LEVEL - 1)
 
 
 def _weighted_sums(row_losses: Floats, shares: Floats) -> Floats:
@@ -133,20 +133,11 @@ def _zeros(n_lines: int, n_rows: int) -> Floats:
     return lines
 
 
-def _coordinates(scaled: Floats, nominal: Bools) -> tuple[Floats, Floats]:
-    """Return the values and gaps that the kernel takes."""
-    n_columns, n_rows = scaled.shape
-    values = _zeros(n_columns, n_rows)
-    known, holes = values[:, :n_rows], np.isnan(scaled)
-    np.copyto(known, scaled, where=~holes, casting="same_kind")
-    counts = np.maximum(n_rows - holes.sum(axis=1), 1)
-    variances = np.einsum("ij,ij->i", known, known) / counts - (known.sum(axis=1) / counts) ** 2
-    spreads = np.sqrt(np.maximum(variances, _LEAST_SPREAD**2))
-    known *= np.where(nominal, APART, 1 / spreads).astype(np.float32)[:, None]
-    known[holes] = -APART
-    gaps = np.full(n_columns, _GAP, dtype=np.float32)
-    for at in np.flatnonzero(nominal & (known.max(axis=1) >= APART * _FEW_CATEGORIES)):
-        # Among many categories, the few rows that match must outvote the many that do not.
-        shares = np.unique(known[at], return_counts=True)[1] / n_rows
-        gaps[at] *= max(-np.log(shares @ shares) / np.log(_FEW_CATEGORIES), 1)
-    return values, gaps
+def _coordinates(scaled: Floats, nominal: Bools) -> Floats:
+    """Return the values as the kernel takes them."""
+    values = _zeros(*scaled.shape)
+    known = values[:, : scaled.shape[1]]
+    known[:] = scaled
+    known *= np.where(nominal, APART, 1 / constants.NUMBER_UNIT).astype(np.float32)[:, None]
+    known[np.isnan(known)] = -APART
+    return values
