@@ -13,6 +13,7 @@ from roughkit.errors import check_choice, check_number
 from roughkit.model.explanation import Explanation, Reason
 from roughkit.model.probabilities import softmax, vote_shares
 from roughkit.neighbors.base import TrainingRows
+from roughkit.neighbors.constants import SHORTLIST
 from roughkit.neighbors.index import Index
 from roughkit.neighbors.points import Points
 from roughkit.neighbors.reach import LeftOut, neighborhoods
@@ -26,7 +27,7 @@ from roughkit.neighbors.voting import (
     fit_masses,
     with_ties,
 )
-from roughkit.neighbors.weights import SHORTLIST, choose_probes
+from roughkit.neighbors.weights import choose_left_out
 from roughkit.runtime.threads import thread_count
 from roughkit.table import Source
 from roughkit.table.dataset import learn_dataset
@@ -245,8 +246,8 @@ class NeighborhoodClassifier(TableClassifier):
             masses = fit_masses(points, labels, metric, self.sigma, self.random_state, self.n_jobs)
             if w is not None or points.n_rows == 1:
                 return w, 0.0, masses
-        probes = choose_probes(points, self.random_state)
-        left_out = LeftOut(index, points, labels, probes, self.n_jobs)
+        rows = choose_left_out(points, self.random_state)
+        left_out = LeftOut(index, points, labels, rows, self.n_jobs)
         if not is_soft:
             return left_out.best_w(masses if self.voting == "evidence" else voter), 0.0, masses
         if w is None and self.voting == "majority":

@@ -5,7 +5,6 @@ from scipy.optimize import minimize
 
 from roughkit.arrays import Floats, Ints
 from roughkit.neighbors import constants
-from roughkit.neighbors.constants import SHORTLIST as SHORTLIST
 from roughkit.neighbors.index import Index
 from roughkit.neighbors.kernels.soft_votes import soft_vote_loss
 from roughkit.neighbors.points import Points, class_rows, sample_rows
@@ -63,7 +62,7 @@ def _explained_shares(points: Points, labels: Ints) -> Floats:
     return np.maximum(shares, 0) * n_known / len(labels)
 
 
-def choose_probes(points: Points, random_state: object) -> Ints:
+def choose_left_out(points: Points, random_state: object) -> Ints:
     """Return the rows to leave out in turn: as many as can be searched in under a second."""
     affordable = int(constants.MAX_SEARCHED_DIFFERENCES / points.values.size)
     size = min(max(affordable, constants.MIN_LEFT_OUT), constants.MAX_LEFT_OUT)
@@ -77,14 +76,14 @@ def fit_weights(
 
     Each left-out row is judged by a shortlist of the rows that are nearest under the prior.
     """
-    left_out = choose_probes(points, random_state)
+    left_out = choose_left_out(points, random_state)
     if len(left_out) < points.n_rows:  # a sample would leave a rare class no say
         quota = min(constants.LEFT_OUT_PER_CLASS, len(left_out) // (labels.max() + 1))
         left_out = np.union1d(left_out, np.hstack([rows[:quota] for rows in class_rows(labels)]))
     with task("Weighing the columns") as advance:
         weighted = points.weighted(prior)
         index = Index(weighted, "manhattan", n_jobs=n_jobs)
-        totals, shortlists = index.others(weighted.values, left_out, SHORTLIST, n_jobs)
+        totals, shortlists = index.others(weighted.values, left_out, constants.SHORTLIST, n_jobs)
         spread = (totals[:, -1] - totals[:, 0]).mean()
         # Among many duplicates the shortlists have no spread to go by.
         spread = max(spread, constants.MIN_SPREAD * weighted.gaps.sum())
