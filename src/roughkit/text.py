@@ -1,7 +1,7 @@
 """Users' names and values as text that cannot act on a terminal or be read as syntax."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from itertools import islice
 from typing import Any
 
@@ -41,3 +41,31 @@ def listed(
     """Return "a, b and c", or the first few and a count of the rest, which is never 1."""
     *others, final = first_few(items, limit + (len(items) == limit + 1), show) or [""]
     return f"{', '.join(others)} {last} {final}" if others else final
+
+
+def percent(share: float | None) -> str:
+    """Return a share to a tenth of a point, never rounded to all or nothing."""
+    if share is None:
+        return "–"
+    return ">99.9%" if 0.9995 <= share < 1 else "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}"
+
+
+def aligned(
+    rows: Sequence[Sequence[str]], sides: str, limit: int | None = None, rest: str = ""
+) -> list[str]:
+    """Return an indented table: a header and `limit` rows. `sides` has a "<" or ">" a column."""
+    from rich.cells import cell_len
+
+    header, *body = rows
+    widths = [
+        max(map(cell_len, column))
+        for column in zip(header, *filter(None, body[:limit]), strict=True)
+    ]
+
+    def shown(row: Sequence[str]) -> str:
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=False)]
+        cells = zip(row, gaps, sides, strict=False)
+        line = "  ".join(cell + gap if side == "<" else gap + cell for cell, gap, side in cells)
+        return f"  {line}".rstrip()
+
+    return [shown(header), *first_few(body, limit, shown, "  ... and {}" + rest)]

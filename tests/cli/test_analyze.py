@@ -22,7 +22,7 @@ def test_text_json_report_and_model_agree(command):
     assert list(about.reduct) == result["kept"]
     assert sorted(model.feature_names_in_) == sorted(result["kept"])
     assert [rule["text"] for rule in result["rules"]] == list(map(str, model.rules_))
-    assert all(rule["text"] in text for rule in result["rules"])
+    assert model.describe() in text
     report = Path("result/report.html").read_text(encoding="utf-8")
     for score in ("accuracy", "balanced_accuracy", "baseline"):
         assert f"{result[score]:.1%}" in text and f"{result[score]:.1%}" in report

@@ -39,7 +39,7 @@ def test_all_reducts_their_core_and_the_ranking(command, bits):
 @pytest.mark.parametrize("name", ["evidence", "granule", "covering"])
 def test_rules_prints_every_rule_and_saves_them(command, name):
     text = command(f"rules loans.csv --model {name} --out rules.json").out
-    assert all(str(rule) in text for rule in roughkit.load("rules.json").rules_)
+    assert roughkit.load("rules.json").describe() in text
     assert command("evaluate rules.json new.csv --json").json["accuracy"] > 0.7
 
 

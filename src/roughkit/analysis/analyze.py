@@ -30,6 +30,7 @@ from roughkit.decisions.validation import OutOfFold, cross_validate, without_not
 from roughkit.errors import check_number, option
 from roughkit.model.file import About
 from roughkit.model.pipelines import as_model, steps_of
+from roughkit.model.scorecard import scorecard_of
 from roughkit.runtime.progress import task
 from roughkit.table.groups import equal_rows
 
@@ -111,6 +112,7 @@ def _findings(
         holds_training_rows=steps_of(model)[-1].record_.holds_training_rows,
         rules=getattr(model, "rules_", []),
         legend=getattr(fitted.classifier, "legend", list)(),
+        scorecard=scorecard_of(fitted.classifier.record_),
         folds=len(splits.folds),
         validation=scored.how,
         comparisons=comparisons,

@@ -14,6 +14,7 @@ from roughkit.analysis.summary import ColumnScore
 from roughkit.errors import InputError, option, unknown_name
 from roughkit.model.file import About, ModelFile
 from roughkit.model.rule import Rule
+from roughkit.model.scorecard import Scorecard, scorecard_of
 from roughkit.registry import classifier_choices
 
 
@@ -52,6 +53,7 @@ class Ranking(StepResult, frozen=True, kw_only=True):
 class RuleList(StepResult, frozen=True, kw_only=True):
     rules: list[Rule]
     legend: list[str]
+    scorecard: Scorecard | None
 
 
 def _facts(data: Labelled, notes: list[str]) -> dict[str, Any]:
@@ -103,5 +105,10 @@ def learn_rules(table: Any, **options: Any) -> tuple[RuleList, ModelFile]:
     model = make_classifier(settings)
     data = read_labelled(table, settings)
     remember_spellings(model.fit(data.take(), data.y), data.info)
-    rules = RuleList(rules=model.rules_, legend=model.legend(), **_facts(data, []))
+    rules = RuleList(
+        rules=model.rules_,
+        legend=model.legend(),
+        scorecard=scorecard_of(model.record_),
+        **_facts(data, []),
+    )
     return rules, ModelFile(model, About.of(data.info, data.target))

@@ -5,6 +5,7 @@ from typing import Any, Literal
 import msgspec
 
 from roughkit.model.rule import Rule
+from roughkit.model.scorecard import Scorecard
 
 Verdict = Literal["better", "better than chance", "no better"]
 
@@ -121,6 +122,7 @@ class Summary(Evaluation, frozen=True, kw_only=True):
     holds_training_rows: bool
     rules: list[Rule]
     legend: list[str]
+    scorecard: Scorecard | None
     folds: int
     validation: str
     comparisons: list[Comparison]

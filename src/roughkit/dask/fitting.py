@@ -1,13 +1,16 @@
 """Fitting in two stages: search on a sample, then weigh the rules on all rows."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from operator import add
 from typing import Any
 
+from msgspec import structs
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from roughkit.arrays import Floats
+from roughkit.arrays import Floats, Ints
 from roughkit.dask.partitions import Partitions, Rows
 from roughkit.dask.sampling import SAMPLE_ROWS, Plan, Sample
 from roughkit.decisions.three_way import ThreeWayClassifier
@@ -18,7 +21,7 @@ from roughkit.model.pipelines import steps_of
 from roughkit.model.rule_set import RuleSet
 from roughkit.rules.base import RuleClassifier
 from roughkit.rules.evidence import FEWEST_SAMPLED
-from roughkit.rules.reweighing import Firings, count_rows, merge_counts, reweighed
+from roughkit.rules.reweighing import count_rows, merge_counts, reweighed
 from roughkit.table import as_source, encode_table
 from roughkit.text import count
 
@@ -91,13 +94,18 @@ def weigh(model: Any, partitions: Partitions) -> Any:
         for step in before:
             partitions = partitions.through(step)
         label, rules = "Weighing the rules on all rows", last.record_
-        counts = partitions.reduce(label, partial(_counts, rules), merge_counts)
-        last.record_ = reweighed(rules, counts, getattr(last, "class_weight", None))
+        counts = partitions.reduce(label, partial(_counted, count_rows, rules), merge_counts)
+        rules = reweighed(rules, counts, getattr(last, "class_weight", None))
+        if not rules.is_voting:  # which bands there are depends on the rules that kept a weight
+            work = partial(_counted, RuleSet.count_bands, rules)
+            rules = structs.replace(
+                rules, counts=partitions.reduce("Counting the bands", work, add)
+            )
+        last.record_ = rules
     return model
 
 
-def _counts(rules: RuleSet, rows: Rows) -> Firings | Floats:
+def _counted(count: Callable[[RuleSet, Floats, Ints], Any], rules: RuleSet, rows: Rows) -> Any:
     source, tested = as_source(rows.X), rules.matcher.schema
     positions = [source.names.index(name) for name in tested.names]
-    values = encode_table(source, tested, positions).values
-    return count_rows(rules, values, rows.codes(rules.classes))
+    return count(rules, encode_table(source, tested, positions).values, rows.codes(rules.classes))

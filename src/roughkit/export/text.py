@@ -1,10 +1,13 @@
-"""A rule model as text or Markdown, for people to read."""
+"""A rule model as text, Markdown or HTML, for people to read."""
 
 import re
+from html import escape
 
 from roughkit.model.binning import Binning
+from roughkit.model.printing import Grid, describe, grids, heaviest_first, size_of
 from roughkit.model.record import Model
-from roughkit.model.rule_set import rule_set_of
+from roughkit.model.rule_set import RuleSet, rule_set_of
+from roughkit.model.scorecard import scorecard_of
 from roughkit.table.units import format_value
 from roughkit.text import quoted
 
@@ -23,20 +26,51 @@ def _around(model: Model) -> list[str]:
 
 
 def to_text(model: Model) -> str:
-    return "\n".join([rule_set_of(model).describe(), *_around(model)]) + "\n"
+    return "\n".join([describe(rule_set_of(model)), *_around(model)]) + "\n"
 
 
 def _escaped(text: str) -> str:
     return _MARKDOWN_SYNTAX.sub(lambda found: "&lt;" if found[0] == "<" else f"\\{found[0]}", text)
 
 
+def _grids(rules: RuleSet, limit: int | None = None) -> list[Grid]:
+    if card := scorecard_of(rules):
+        return list(grids(card, limit))
+    rows = [
+        [
+            str(number),
+            one.premise,
+            quoted(one.label),
+            format_value(one.weight),
+            f"{one.support:,.10g}",
+            f"{one.confidence:.1%}",
+        ]
+        for number, one in heaviest_first(rules.rules)[:limit]
+    ]
+    return [Grid("", [["", "if", "then", "weight", "support", "confidence"], *rows], "><<>>>")]
+
+
 def to_markdown(model: Model) -> str:
     rules = rule_set_of(model)
-    lines = [f"{_escaped(line)}\n" for line in (*rules.legend(), *_around(model))]
-    lines += ["| | if | then | weight | support | confidence |", "|--:|---|---|--:|--:|--:|"]
-    lines += [
-        f"| {number} | {_escaped(rule.premise)} | {_escaped(quoted(rule.label))} "
-        f"| {format_value(rule.weight)} | {rule.support:,.10g} | {rule.confidence:.1%} |"
-        for number, rule in enumerate(rules.rules, 1)
-    ]
-    return "\n".join(lines) + "\n"
+    blocks = [_escaped(line) for line in (*rules.legend(), *_around(model))]
+    for title, (header, *rows), sides in _grids(rules):
+        rule = ["--:" if side == ">" else "---" for side in sides]
+        lines = (f"| {' | '.join(map(_escaped, row))} |" for row in (header, rule, *rows) if row)
+        blocks += [_escaped(title), "\n".join(lines)]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def to_html(rules: RuleSet, limit: int) -> str:
+    """Return the `limit` heaviest rules for a notebook, which reads no mathematics into them."""
+    rest = f" The {limit} heaviest are shown." if len(rules.rules) > limit else ""
+    parts = [f"<p>{escape(line)}</p>" for line in (size_of(rules.rules) + rest, *rules.legend())]
+    for title, rows, sides in _grids(rules, limit):
+        parts.append(f"<table><caption>{escape(title)}</caption>")
+        for at, row in enumerate(rows):
+            tag = "td" if at else "th"
+            styles = ("text-align: " + ("right" if side == ">" else "left") for side in sides)
+            pairs = zip(row, styles, strict=False)
+            cells = (f'<{tag} style="{style}">{escape(cell)}</{tag}>' for cell, style in pairs)
+            parts.append(f"<tr>{''.join(cells) or '<td></td>'}</tr>")
+        parts.append("</table>")
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'

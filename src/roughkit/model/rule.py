@@ -1,5 +1,6 @@
 """A rule and its conditions, in the user's names and units."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import msgspec
@@ -35,6 +36,20 @@ class Condition(msgspec.Struct, frozen=True, omit_defaults=True):
         return f"{name} {'=' if self.op == '==' else self.op} {_shown(self.value)}"
 
 
+def clauses_of(conditions: Sequence[Condition]) -> list[str]:
+    """Return the conditions as text, the two ends of an interval as one."""
+    lower = {c.column: c for c in conditions if c.op in (">", ">=")}
+    upper = {c.column: c for c in conditions if c.op in ("<", "<=")}
+    clauses = []
+    for condition in conditions:
+        low, high = lower.get(condition.column), upper.get(condition.column)
+        if not (low and high) or condition not in (low, high):
+            clauses.append(str(condition))
+        elif condition is low:
+            clauses.append(f"{_shown(low.value)} {low.op.replace('>', '<')} {high}")
+    return clauses
+
+
 class Rule(msgspec.Struct, frozen=True):
     """If every condition holds, `weight` is added to the class `label`.
 
@@ -58,18 +73,12 @@ class Rule(msgspec.Struct, frozen=True):
         return sum(condition.size for condition in self.conditions)
 
     @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(condition.column for condition in self.conditions))
+
+    @property
     def clauses(self) -> list[str]:
-        """The conditions as text, the two ends of an interval as one."""
-        lower = {c.column: c for c in self.conditions if c.op in (">", ">=")}
-        upper = {c.column: c for c in self.conditions if c.op in ("<", "<=")}
-        clauses = []
-        for condition in self.conditions:
-            low, high = lower.get(condition.column), upper.get(condition.column)
-            if not (low and high) or condition not in (low, high):
-                clauses.append(str(condition))
-            elif condition is low:
-                clauses.append(f"{_shown(low.value)} {low.op.replace('>', '<')} {high}")
-        return clauses
+        return clauses_of(self.conditions)
 
     @property
     def premise(self) -> str:

@@ -1,4 +1,4 @@
-"""The record of every rule model: it scores rows by its printed rules, explains and prints."""
+"""The record of every rule model: it scores rows by its printed rules and explains."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -7,6 +7,7 @@ import numpy as np
 
 from roughkit.arrays import Array, Floats, Ints
 from roughkit.errors import InputError
+from roughkit.model.bands import Bands, bands_of
 from roughkit.model.explanation import Explanation, Reason
 from roughkit.model.fallbacks import FALLBACKS, Fallback
 from roughkit.model.kernels.matching import tally
@@ -17,7 +18,7 @@ from roughkit.model.rule import Rule
 from roughkit.runtime.threads import run_each
 from roughkit.table import Source, encode_table
 from roughkit.table.encode import block_encoder
-from roughkit.text import count, first_few, quoted
+from roughkit.text import quoted
 
 _BLOCK_CELLS = 150_000
 
@@ -28,12 +29,17 @@ class RuleSet(Predictor, frozen=True):
     Under the `link` "softmax", scores start from `prior` and are log-odds. Under "votes" they
     start from 0 and are normalised. A row without a vote then goes to the `fallback`, one of
     `FALLBACKS`, and failing that to `prior`, which counts each class's training rows.
+
+    Softmax weights may all be whole numbers of `point`. `counts` is what `count_bands` gave for
+    the training rows.
     """
 
     rules: list[Rule]
     prior: Array
     link: str = "softmax"
     fallback: str = "class frequencies"
+    point: float | None = None
+    counts: np.ndarray | None = None
 
     def check(self) -> None:
         if self.prior.shape != self.classes.shape or len(self.labels) != len(self.rules):
@@ -68,6 +74,56 @@ class RuleSet(Predictor, frozen=True):
     def base_hundredths(self) -> Ints:
         """Each class's score before any rule fires."""
         return np.rint((0 if self.is_voting else 100) * self.prior).astype(np.int64)
+
+    @cached_property
+    def bands(self) -> list[Bands]:
+        return bands_of(self.rules, self.schema)
+
+    @cached_property
+    def positive(self) -> int:
+        """Of two classes, the one whose score is shown: the rarer, and on a tie the second."""
+        return 1 if self.counts is None else int(self.counts[-1, 1] <= self.counts[-1, 0])
+
+    def signs(self, code: int) -> Ints:
+        """Return how a weight for each class counts in the score of one. Two share a score."""
+        own = (np.arange(len(self.classes)) == code).astype(np.int64)
+        return 2 * own - 1 if len(own) == 2 else own
+
+    def count_bands(self, values: Floats, labels: Ints, weights: Floats | None = None) -> Floats:
+        """Count each class in each band, and last in all rows. `values` are the tested columns'."""
+        k, slots = len(self.classes), {at: slot for slot, at in enumerate(self.matcher.columns)}
+        counts = [
+            np.bincount(
+                one.of(values[slots[one.position]]) * k + labels, weights, len(one.texts) * k
+            )
+            for one in self.bands
+        ]
+        return np.concatenate([*counts, np.bincount(labels, weights, k)], dtype=float).reshape(
+            -1, k
+        )
+
+    def contributions(self, source: Source) -> Floats:
+        """Return rows by columns by classes: what each column adds to a score, less its mean.
+
+        A rule's weight is shared equally among its columns.
+        """
+        if self.is_voting or self.counts is None:
+            cause = "Rules that vote have" if self.is_voting else "A model of format 1 has"
+            raise InputError(f"{cause} no contributions. Fit an EvidenceRuleClassifier.")
+        values = self.tested_values(source)
+        parts = np.zeros((source.n_rows, len(self.schema.columns), len(self.classes)))
+        means = np.array([rule.support for rule in self.rules]) / self.counts[-1].sum()
+        first = 0
+        for covered in self.matcher.covered(values):
+            tile, first = parts[first : first + len(covered)], first + len(covered)
+            for rule, label, fired in zip(
+                self.rules, self.labels, (covered - means).T, strict=True
+            ):
+                for name in rule.columns:
+                    tile[:, self.schema.positions[name], label] += (
+                        fired * rule.weight / len(rule.columns)
+                    )
+        return parts
 
     def tested_values(self, source: Source) -> Floats:
         """Return the encoded values of the columns that the rules test."""
@@ -139,15 +195,26 @@ class RuleSet(Predictor, frozen=True):
         pairs = zip(self.classes.tolist(), self.prior.tolist(), strict=True)
         return ", ".join(f"{quoted(label)}: {prior:g}" for label, prior in pairs)
 
+    def _scoring(self) -> str:
+        points = "the points of each column's band (0 if none fits) and of every rule that holds"
+        points += f", each point counting {self.point:g}" if self.point else ""
+        if len(self.classes) != 2:
+            return (
+                f"Each class starts from its prior ({self._priors()}). Add {points}. The highest "
+                "score wins; a tie goes to the class listed first."
+            )
+        own, other = map(quoted, self.classes[[self.positive, 1 - self.positive]].tolist())
+        start = int(self.base_hundredths @ self.signs(self.positive)) / 100
+        return (
+            f"The score for {own} starts from {start:g}. Add {points}. The probability of {own} is "
+            f"1 / (1 + exp(-score)), so {own} is the likelier class "
+            f"{'above' if self.positive else 'from'} 0, and otherwise {other} is."
+        )
+
     def legend(self) -> list[str]:
         """Return the sentences that a reader needs, beside the rules, to work out `predict`."""
-        if not self.is_voting:
-            lines = [
-                f"Start from the prior ({self._priors()}) and add the weight of every rule that "
-                "holds. The highest score wins; a tie goes to the class listed first."
-            ]
-        else:
-            lines = [self.otherwise.legend(quoted(self.classes[self.prior.argmax()]))]
+        majority = quoted(self.classes[self.prior.argmax()])
+        lines = [self.otherwise.legend(majority) if self.is_voting else self._scoring()]
         for column in self.matcher.schema.columns:
             if column.ordered:
                 levels = " < ".join(map(quoted, column.categories))
@@ -157,23 +224,8 @@ class RuleSet(Predictor, frozen=True):
                 lines.append(f"In {quoted(column.name)}, read {', '.join(pairs)}.")
         return lines
 
-    def describe(self, limit: int | None = None) -> str:
-        """Return the model as text: how to read it, then its first `limit` rules, numbered."""
-        return "\n".join(rule_lines(list(enumerate(self.rules, 1)), self.legend(), limit))
-
 
 def rule_set_of(model: Model) -> RuleSet:
     if not isinstance(model.predictor, RuleSet):
         raise InputError("Only rules can be exported, and a neighbour model has none.")
     return model.predictor
-
-
-def rule_lines(
-    numbered: list[tuple[int, Rule]], legend: list[str], limit: int | None = None, hint: str = ""
-) -> list[str]:
-    """Return the size, the legend and the first `limit` rules. `hint` says where the rest are."""
-    size = count(sum(rule.size for _, rule in numbered), "condition")
-    rules = first_few(numbered, limit, lambda pair: f"{pair[0]:>3}. {pair[1]}", "     ... and {}")
-    if limit is not None and len(numbered) > limit:
-        rules[-1] += f" {'rule' if len(numbered) == limit + 1 else 'rules'}{hint}"
-    return [f"{count(len(numbered), 'rule')}, {size}.", *legend, *rules]

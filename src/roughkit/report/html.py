@@ -12,10 +12,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from roughkit.analysis.summary import Summary
 from roughkit.errors import option
+from roughkit.model.printing import grids, heaviest_first
 from roughkit.report import wording
-from roughkit.report.text import PRINTED_RULES
+from roughkit.report.text import CARD_RULES, PRINTED_RULES
 from roughkit.table.units import format_value
-from roughkit.text import count, listed, printable
+from roughkit.text import count, listed, percent, printable
 
 _MOST_RULES = 1_000
 _MOST_COLUMNS = 60
@@ -33,7 +34,7 @@ def report_html(summary: Summary) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {
-        "percent": wording.percent,
+        "percent": percent,
         "count": count,
         "plain": lambda value: printable(format_value(value)),
         "number": "{:,.10g}".format,
@@ -47,7 +48,8 @@ def report_html(summary: Summary) -> str:
         listed=listed,
         option=option,
         file_name=PurePath(summary.source).name,
-        rules=wording.strongest_first(summary.rules),
+        rules=heaviest_first(summary.rules),
+        grids=grids(summary.scorecard, CARD_RULES) if summary.scorecard else (),
         shown_rules=PRINTED_RULES,
         most_rules=_MOST_RULES,
         most_columns=_MOST_COLUMNS,

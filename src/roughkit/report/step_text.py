@@ -2,10 +2,10 @@
 
 from roughkit.analysis import single_steps as steps
 from roughkit.analysis.discretize import Intervals
-from roughkit.model.rule_set import rule_lines
-from roughkit.report.text import aligned, column_lines, heading, paragraphs
-from roughkit.report.wording import left_out, percent, strongest_first
-from roughkit.text import count, listed, quoted
+from roughkit.model.printing import model_lines
+from roughkit.report.text import column_lines, heading, paragraphs
+from roughkit.report.wording import left_out
+from roughkit.text import aligned, count, listed, percent, quoted
 
 _PRINTED_RANKS = 50
 
@@ -24,7 +24,7 @@ def _lines(result: steps.StepResult) -> list[str]:
         case steps.KeptColumns():
             return column_lines(result.kept_columns, result.columns)
         case steps.RuleList():
-            return rule_lines(strongest_first(result.rules), result.legend)
+            return model_lines(result.rules, result.legend, result.scorecard)
         case steps.Core(core=[]):
             return ["The core is empty: any one column can be dropped."]
         case steps.Core(core=core):

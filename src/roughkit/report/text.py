@@ -6,17 +6,16 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from rich.cells import cell_len
 
 from roughkit.analysis.summary import ColumnScore, Comparison, Evaluation, Summary
 from roughkit.io.output import PathLike
-from roughkit.model.rule_set import rule_lines
+from roughkit.model.printing import model_lines
 from roughkit.report import wording
 from roughkit.report.folder import MODEL_FILE, REPORT_FILE
-from roughkit.report.wording import percent
-from roughkit.text import count, first_few, listed, printable, quoted
+from roughkit.text import aligned, count, listed, percent, printable, quoted
 
 PRINTED_RULES = 20
+CARD_RULES = 50
 _PRINTED_COLUMNS = 30
 _PRINTED_CLASSES = 30
 
@@ -31,22 +30,6 @@ def as_json(result: Any, **more: Any) -> str:
 
 def paragraphs(*blocks: Sequence[str]) -> str:
     return "\n\n".join("\n".join(block) for block in blocks if block)
-
-
-def aligned(
-    rows: Sequence[Sequence[str]], sides: str, limit: int | None = None, rest: str = ""
-) -> list[str]:
-    """Return an indented table: a header and `limit` rows. `sides` has a "<" or ">" a column."""
-    header, *body = rows
-    widths = [max(map(cell_len, column)) for column in zip(header, *body[:limit], strict=True)]
-
-    def shown(row: Sequence[str]) -> str:
-        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
-        cells = zip(row, gaps, sides, strict=False)
-        line = "  ".join(cell + gap if side == "<" else gap + cell for cell, gap, side in cells)
-        return f"  {line}".rstrip()
-
-    return [shown(header), *first_few(body, limit, shown, "  ... and {}" + rest)]
 
 
 def heading(result: Any) -> list[str]:
@@ -84,8 +67,8 @@ def summary_text(summary: Summary, folder: PathLike | None = None) -> str:
             if folder
             else "see the report or the JSON"
         )
-        strongest = wording.strongest_first(summary.rules)
-        rules = rule_lines(strongest, summary.legend, PRINTED_RULES, f": {where}")
+        limit = CARD_RULES if summary.scorecard else PRINTED_RULES
+        rules = model_lines(summary.rules, summary.legend, summary.scorecard, limit, f": {where}")
     return paragraphs(
         heading(summary) + wording.repeats(summary.twins),
         [wording.verdict(summary), *(f"Caution: {one}" for one in wording.cautions(summary))],

@@ -2,13 +2,13 @@
 
 import datetime as dt
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from roughkit.analysis.summary import Deferral, Duplicates, Evaluation, Summary
 from roughkit.errors import option
 from roughkit.model.rule import Condition, Rule
 from roughkit.table.units import format_value
-from roughkit.text import count, listed, printable, quoted
+from roughkit.text import count, listed, percent, printable, quoted
 
 _FEW_ROWS = 5
 _LOPSIDED = 0.7
@@ -24,13 +24,6 @@ _PHRASES = {
     "is not missing": "not missing",
 }
 _PHRASES_IN_TIME = {"<": "before", "<=": "no later than", ">": "after", ">=": "no earlier than"}
-
-
-def percent(share: float | None) -> str:
-    """Return a share to a tenth of a point, never rounded to all or nothing."""
-    if share is None:
-        return "–"
-    return ">99.9%" if 0.9995 <= share < 1 else "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}"
 
 
 def verdict(scores: Evaluation) -> str:
@@ -123,11 +116,6 @@ def repeats(duplicates: Duplicates) -> list[str]:
     if duplicates.are_copies:
         return [f"Found {rows}. In the folds, no row was scored by a model that had seen its copy."]
     return [f"Found {rows}, as is natural with so few distinct values. Each counts as a case."]
-
-
-def strongest_first(rules: Sequence[Rule]) -> list[tuple[int, Rule]]:
-    """Return the rules by falling weight, each with its number in the model."""
-    return sorted(enumerate(rules, 1), key=lambda numbered: -numbered[1].weight)
 
 
 def premise_parts(rule: Rule) -> list[tuple[str, str]]:

@@ -1,11 +1,18 @@
 """What the rule classifiers share: a `RuleSet` as their record, and its printing."""
 
-from html import escape
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from roughkit.arrays import Floats
 from roughkit.base.estimator import FromRecord, TableClassifier
+from roughkit.errors import InputError
+from roughkit.export.text import to_html
+from roughkit.model.printing import describe
 from roughkit.model.rule import Rule
 from roughkit.model.rule_set import RuleSet
+from roughkit.model.scorecard import scorecard_of
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 class RuleClassifier(TableClassifier):
@@ -20,8 +27,28 @@ class RuleClassifier(TableClassifier):
         return self.record_.legend()
 
     def describe(self, limit: int | None = None) -> str:
-        """Return the model as text: how to read it, then its first `limit` rules, numbered."""
-        return self.record_.describe(limit)
+        """Return the model as text: how to read it, then its `limit` heaviest rules."""
+        return describe(self.record_, limit)
+
+    def scorecard(self) -> "pl.DataFrame":
+        """Return each used column's bands, then the rules on several, with a null `column`.
+
+        `points` are added to the score of the class `label`. `rows` counts the training rows in
+        the `band`, and `rate` is the share of them that have that class.
+        """
+        if (card := scorecard_of(self.record_)) is None:
+            raise InputError("Rules that vote have no scorecard. Print the model instead.")
+        return card.to_frame()
+
+    def contributions(self, X: Any) -> Floats:
+        """Return rows by columns: what each column adds to a row's score, against the average row.
+
+        A row sums to its score less the training rows' mean. The score is the log-odds of
+        `classes_[1]`; past two classes there is one for each, along a third axis.
+        """
+        source = self._checked(X)
+        parts = self.record_.contributions(source)
+        return parts @ self.record_.signs(1) if len(self.classes_) == 2 else parts
 
     def __str__(self) -> str:
         return self.describe() if self.__sklearn_is_fitted__() else repr(self)
@@ -35,5 +62,4 @@ class RuleClassifier(TableClassifier):
     def _repr_html_(self) -> Any:
         if not self.__sklearn_is_fitted__():
             return super()._repr_html_
-        text = escape(f"{self!r}\n{self.describe(50)}")
-        return lambda: f'<pre class="tex2jax_ignore" style="white-space: pre-wrap">{text}</pre>'
+        return lambda: to_html(self.record_, 50)

@@ -12,7 +12,7 @@ from roughkit.model.matching import measured_rules
 from roughkit.model.rule_set import RuleSet
 from roughkit.rules.base import RuleClassifier
 from roughkit.rules.induction import induce
-from roughkit.rules.reweighing import count_rows, reweighed, weighted_rules
+from roughkit.rules.reweighing import count_rows, reweighed, weighted_rules, with_bands
 from roughkit.rules.search import Budget
 from roughkit.table.dataset import Dataset, learn_dataset
 from roughkit.table.labels import class_weights
@@ -81,7 +81,9 @@ class EvidenceRuleClassifier(RuleClassifier):
         data = learn_dataset(X, y, self.categorical_features, sample_weight)
         sizes = np.bincount(data.target, data.weights)
         if self.max_samples is None or data.table.n_rows <= self.max_samples:
-            return self._keep(self._search(data, sizes), n_searched_=data.table.n_rows)
+            return self._keep(
+                with_bands(self._search(data, sizes), data), n_searched_=data.table.n_rows
+            )
         weighted = sizes * class_weights(self.class_weight, data.classes, sizes)
         quotas = class_quotas(np.bincount(data.target), weighted, self.max_samples, FEWEST_SAMPLED)
         sample = data.take(draw_rows(data.target, quotas, self.random_state))
@@ -90,13 +92,15 @@ class EvidenceRuleClassifier(RuleClassifier):
         record = reweighed(
             found, count_rows(found, tested, data.target, data.weights), self.class_weight
         )
-        return self._keep(record, n_searched_=sample.table.n_rows)
+        return self._keep(with_bands(record, data), n_searched_=sample.table.n_rows)
 
     def fit_sample(self, X: Any, y: Any, class_sizes: Array) -> Self:
         """Learn from a sample of a table whose classes, all present in `y`, have those sizes."""
         self._check_parameters()
         data = learn_dataset(X, y, self.categorical_features)
-        return self._keep(self._search(data, class_sizes), n_searched_=data.table.n_rows)
+        return self._keep(
+            with_bands(self._search(data, class_sizes), data), n_searched_=data.table.n_rows
+        )
 
     def _check_parameters(self) -> None:
         check_number("max_rules", self.max_rules, 1, integer=True, optional=True)

@@ -16,6 +16,7 @@ from roughkit.model.rule import Rule
 from roughkit.model.rule_set import RuleSet
 from roughkit.rules.weights import Evidence
 from roughkit.table import Schema
+from roughkit.table.dataset import Dataset
 from roughkit.table.groups import class_totals, equal_rows
 from roughkit.table.labels import class_weights
 
@@ -78,6 +79,12 @@ def reweighed(model: RuleSet, counts: Firings | Floats, class_weight: Any = None
     rules = rules_from_totals(premises, labels, votes, totals, sizes, model.classes)
     rules = sorted((rule for rule in rules if rule.weight), key=lambda rule: -rule.weight)
     return replace(model, rules=rules, prior=sizes)
+
+
+def with_bands(model: RuleSet, data: Dataset) -> RuleSet:
+    """Return the model with the counts that its scorecard shows."""
+    values = data.table.values[model.matcher.columns]
+    return replace(model, counts=model.count_bands(values, data.target, data.weights))
 
 
 def weighted_rules(schema: Schema, classes: Array, rules: list[Rule], prior: Floats) -> RuleSet:

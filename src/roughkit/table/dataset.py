@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from roughkit.arrays import Array, Floats, Ints
 from roughkit.table.encode import learn_table
@@ -36,4 +37,7 @@ def learn_dataset(
             rows = np.flatnonzero(weights)
             source, weights = as_source(source.take(rows)), weights[rows]
     classes, target = encode_labels(y, n_rows, rows)
-    return Dataset(learn_table(source, categorical_features), target, classes, weights)
+    table = learn_table(source, categorical_features)
+    if isinstance(name := getattr(y, "name", None), str) and name:
+        table = Table(replace(table.schema, target=name), table.values)
+    return Dataset(table, target, classes, weights)

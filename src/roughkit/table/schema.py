@@ -38,11 +38,13 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
 class Schema(msgspec.Struct, frozen=True, dict=True):
     """The columns of a table, with their properties also as arrays by column position.
 
-    Unless `named`, the table had no header, and its columns are x0, x1 and so on.
+    Unless `named`, the table had no header, and its columns are x0, x1 and so on. `target` is
+    the name of the labels, if they had one.
     """
 
     columns: tuple[Column, ...]
     named: bool = True
+    target: str | None = None
 
     @cached_property
     def names(self) -> list[str]:
@@ -85,7 +87,7 @@ class Schema(msgspec.Struct, frozen=True, dict=True):
         return codes
 
     def with_columns(self, columns: Iterable[Column]) -> Self:
-        return type(self)(tuple(columns), self.named)
+        return msgspec.structs.replace(self, columns=tuple(columns))
 
     def select(self, positions: Sequence[int] | Ints) -> Self:
         return self.with_columns(self.columns[position] for position in positions)
