@@ -53,7 +53,7 @@ def bands_of(rules: list[Rule], schema: Schema) -> list[Bands]:
 def _bands(schema: Schema, position: int, numbers: list[int], rules: list[Rule]) -> Bands:
     column, matcher = schema.columns[position], Matcher([one.conditions for one in rules], schema)
     is_nominal = column.kind == "nominal"
-    cuts = {} if is_nominal else _cuts(matcher.conditions)
+    cuts = {} if is_nominal else cuts_of(matcher.conditions)
     starts = (
         np.arange(len(column.categories), dtype=float) if is_nominal else np.array(sorted(cuts))
     )
@@ -74,7 +74,7 @@ def _bands(schema: Schema, position: int, numbers: list[int], rules: list[Rule])
     return Bands(position, numbers, texts, fires[firsts], starts, band_of)
 
 
-def _cuts(conditions: Iterable[Condition]) -> dict[float, tuple[object, bool]]:
+def cuts_of(conditions: Iterable[Condition]) -> dict[float, tuple[object, bool]]:
     """Return, by the least value above each cut, its threshold and whether that lies above it."""
     cuts: dict[float, tuple[object, bool]] = {}
     for condition in conditions:
