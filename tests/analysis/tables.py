@@ -31,3 +31,10 @@ def noise(n_rows, n_columns, n_classes=2, seed=0):
     frame = pl.DataFrame(random.normal(size=(n_rows, n_columns)).round(3), orient="row")
     labels = random.permutation(np.arange(n_rows) % n_classes)
     return frame.with_columns(pl.Series("label", [f"c{label}" for label in labels]))
+
+
+def runs():
+    """Noise and a datetime, with a class that changes every 70 rows."""
+    when = [dt.datetime(2020, 1, 1) + dt.timedelta(hours=25 * row) for row in range(1000)]
+    labels = np.where(np.arange(1000) // 70 % 2, "a", "b")
+    return noise(1000, 1).drop("label").with_columns(when=pl.Series(when), label=labels)

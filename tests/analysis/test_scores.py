@@ -6,14 +6,16 @@ import numpy as np
 import polars as pl
 import pytest
 from scipy.stats import binomtest
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import balanced_accuracy_score, confusion_matrix
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
 import roughkit
-from roughkit.analysis.validate import comparison, splits
+from roughkit.analysis.validate import comparison
 from roughkit.analysis.validate.scores import Predictions, evaluation
-from tests.analysis.tables import loans, noise
+from roughkit.table import folds
+from tests.analysis.tables import loans, noise, runs
 
 pytestmark = pytest.mark.filterwarnings("ignore::roughkit.RoughkitWarning")
 
@@ -38,8 +40,8 @@ def test_scores_are_those_of_the_whole_pipeline_in_each_fold(columns):
         loans()["approved"].to_numpy(),
     )
     pipeline = make_pipeline(roughkit.NeighborhoodReducer(), roughkit.EvidenceRuleClassifier())
-    folds = StratifiedKFold(5, shuffle=True, random_state=0)
-    predicted = cross_val_predict(pipeline, X, y, cv=folds)
+    cv = StratifiedKFold(5, shuffle=True, random_state=0)
+    predicted = cross_val_predict(pipeline, X, y, cv=cv)
     analysis = roughkit.analyze(X, y)
     summary = analysis.summary
     assert summary.confusion == confusion_matrix(y, predicted).tolist()
@@ -49,7 +51,7 @@ def test_scores_are_those_of_the_whole_pipeline_in_each_fold(columns):
     assert summary.rules == pipeline.fit(X, y)[-1].rules_ == analysis.model.rules_
     expected = binomtest(int(np.sum(predicted == y)), len(y)).proportion_ci(method="wilson")
     assert summary.interval == pytest.approx(expected, abs=1e-4)
-    on_all = cross_val_predict(roughkit.EvidenceRuleClassifier(), X, y, cv=folds)
+    on_all = cross_val_predict(roughkit.EvidenceRuleClassifier(), X, y, cv=cv)
     others = {other.name: other.accuracy for other in summary.comparisons}
     assert others["All columns"] == np.mean(on_all == y)
     assert min(others["Decision tree"], others["Random forest"]) > summary.baseline
@@ -84,7 +86,7 @@ def test_copies_under_a_new_serial_number_stay_together():
     table = pl.concat([noise(80, 10)] * 4).insert_column(0, pl.Series("ref", serials))
     summary = summary_of(table, **MEMORISING)
     assert summary.verdict == "no better"
-    assert "240 rows equal to an earlier one but for ref" in summary.notes[0]
+    assert "240 near-copies" in summary.notes[0]
     assert summary_of(table.head(80), **MEMORISING).notes == []
 
 
@@ -104,8 +106,10 @@ def visits():
 
 
 def test_groups_are_held_out_whole():
-    assert summary_of(visits(), ignore="patient", **MEMORISING).accuracy > 0.95
-    summary = summary_of(visits(), group="patient", **MEMORISING)
+    # Evenly spaced, so that only `group` can tell where a patient's rows end.
+    marked = visits().select("patient", pl.col("column_0").rank("ordinal") / 7, "label")
+    assert summary_of(marked, ignore="patient", **MEMORISING).accuracy > 0.8
+    summary = summary_of(marked, group="patient", **MEMORISING)
     assert summary.accuracy < 0.7
     assert summary.ignored == ["patient"]
     assert summary.interval[1] - summary.interval[0] > 0.2  # 50 patients, not 300 rows
@@ -127,6 +131,81 @@ def test_time_never_learns_from_the_future():
     assert (summary.rows, summary.scored_rows) == (400, 200)
 
 
+def test_near_copies_earn_no_score_and_are_told_of():
+    summary = summary_of(visits(), ignore="patient", **MEMORISING)
+    assert summary.verdict == "no better" and "250 near-copies" in summary.notes[0]
+
+
+@pytest.mark.parametrize(
+    "when",
+    [
+        pl.col("when").dt.date(),
+        pl.col("when").dt.replace_time_zone("UTC"),
+        pl.col("when").dt.epoch("s"),
+        pl.col("when").dt.epoch("ms"),
+        pl.when(pl.int_range(pl.len()) % 20 > 0).then("when"),
+    ],
+)
+def test_labels_that_run_in_time_are_scored_on_later_rows(when):
+    analysis = roughkit.analyze(runs().with_columns(when), compare=False, max_error=0.1)
+    summary = analysis.summary
+    assert summary.accuracy < 0.7 and "by when" in summary.validation
+    assert summary.deferral.threshold is None
+    for rendering in (analysis.to_text(), analysis.to_json(), analysis.to_html()):
+        assert "much worse on later rows" in rendering
+
+
+def test_a_date_whose_effect_lasts_leaves_the_folds_alone():
+    table = runs().with_columns(label=(pl.int_range(pl.len()) > 200) & (pl.col("column_0") > -1))
+    summary = summary_of(table)
+    assert "when" in summary.kept
+    assert (summary.drift, summary.validation) == (None, "5-fold cross-validation")
+
+
+@pytest.mark.parametrize("table", [runs(), visits().drop("patient"), loans().drop("applicant")])
+def test_the_command_and_the_estimator_find_one_threshold(table):
+    X, y = table[:, :-1], table[:, -1]
+    model = roughkit.ThreeWayClassifier(max_error=0.1)
+    summary = summary_of(table, model=model, reducer="none")
+    assert summary.deferral.reason == model.fit(X, y).reason_
+
+
+def test_a_model_with_costs_is_scored_by_its_own_decisions():
+    X, y = loans().drop("applicant", "approved"), loans()["approved"].to_numpy()
+    model = roughkit.ThreeWayClassifier(costs=[[0, 1, 0.5], [30, 0, 0.5]])
+    analysis = roughkit.analyze(X, y, model=model, reducer="none")
+    cv = StratifiedKFold(5, shuffle=True, random_state=0)
+    predicted = cross_val_predict(model, X, y, cv=cv)
+    assert analysis.summary.confusion == confusion_matrix(y, predicted).tolist()
+    assert 0 < analysis.summary.deferral.deferred < 1
+    assert analysis.model.deferred(X).tolist() == model.fit(X, y).deferred(X).tolist()
+    assert "least expected cost" in analysis.to_html()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"model": roughkit.ThreeWayClassifier(), "max_error": 0.1}, "defers already"),
+        ({"model": roughkit.ThreeWayClassifier(cv=3)}, "its own folds"),
+        ({"model": make_pipeline(roughkit.EvidenceRuleClassifier())}, "not a Pipeline"),
+    ],
+)
+def test_a_model_that_cannot_be_honoured_is_refused(options, message):
+    with pytest.raises(roughkit.InputError, match=message):
+        roughkit.analyze(loans(), **options)
+
+
+def test_a_forest_grown_in_batches_is_the_whole_forest(monkeypatch):
+    table = noise(200, 3, n_classes=20)
+    X, y = table[:, :-1].to_numpy(), table["label"].to_numpy()
+    forest = RandomForestClassifier(100, random_state=0)
+    shares = forest.fit(X[:150], y[:150]).predict_proba(X[150:])
+    monkeypatch.setattr(comparison, "_MOST_CELLS", 20 * 150 * 7)
+    chosen = forest.classes_.searchsorted(comparison._by_forest(forest, X[:150], y[:150], X[150:]))
+    assert len(forest.estimators_) <= 7
+    assert shares[np.arange(50), chosen] == pytest.approx(shares.max(axis=1))
+
+
 def test_a_test_table_scores_the_final_model():
     test = loans(100, seed=1)
     test = test.with_columns(test["approved"].scatter([0, 1], "maybe").scatter([2], None))
@@ -146,7 +225,7 @@ def test_a_test_table_that_repeats_training_rows_is_pointed_out():
 
 
 def test_a_long_table_gets_one_holdout(monkeypatch):
-    monkeypatch.setattr(splits, "MOST_ROWS_FOR_FOLDS", 200)
+    monkeypatch.setattr(folds, "MOST_ROWS_FOR_FOLDS", 200)
     monkeypatch.setattr(comparison, "MOST_ROWS_FOR_FOLDS", 200)
     monkeypatch.setattr(comparison, "SAMPLE_ROWS", 100)
     summary = summary_of(loans(), max_error=0.15, compare=True)

@@ -4,6 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binom
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GroupKFold, cross_val_predict
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 import roughkit as rk
@@ -45,6 +47,46 @@ def test_a_target_that_cannot_be_met_defers_every_row_and_says_why():
     with pytest.warns(rk.RoughkitWarning, match="Every row is deferred"):
         model = rk.ThreeWayClassifier(max_error=0.001).fit(X, y)
     assert model.deferred(X).all() and model.threshold_ is None
+
+
+@pytest.mark.parametrize("jitter", [0, 0.01])
+def test_the_target_holds_when_rows_repeat(jitter):
+    X, y = noisy(1000, 0)
+    X = np.tile(X, (3, 1)) + np.random.default_rng(0).normal(0, jitter / 3, (3000, 3))
+    model = rk.ThreeWayClassifier(rk.NeighborhoodClassifier(), max_error=0.15).fit(X, np.tile(y, 3))
+    X, y = noisy(5000, 1)
+    assert (model.predict(X) != y)[~model.deferred(X)].mean() <= 0.17
+
+
+def test_copies_add_no_certainty():
+    confidence = np.linspace(1, 0.5, 300)
+    wrong = np.random.default_rng(0).random(300) > confidence
+    copied = np.tile(confidence, 4), np.tile(wrong, 4), 0.1
+    once = lowest_threshold(confidence, wrong, 0.1)
+    assert lowest_threshold(*copied) < once == lowest_threshold(*copied, np.arange(1200) % 300)
+
+
+def test_groups_are_held_out_together():
+    groups = np.arange(600) // 10
+    X, y = np.arange(600.0)[:, None], groups % 2
+    model = rk.ThreeWayClassifier(KNeighborsClassifier(1), max_error=0.2)
+    assert model.fit(X, y).threshold_ == 0
+    with pytest.warns(rk.RoughkitWarning, match="Every row is deferred"):
+        model.fit(X, y, groups=[f"g{group}" for group in groups])
+    with pytest.raises(rk.InputError, match="5 values for 600 rows"):
+        model.fit(X, y, groups=groups[:5])
+
+
+def test_a_splitter_gives_the_folds_and_the_model_can_be_saved(tmp_path):
+    (X, y), groups, cv = noisy(900, 0), np.arange(900), GroupKFold(3)
+    inner = rk.EvidenceRuleClassifier()
+    shares = cross_val_predict(inner, X, y, groups=groups, cv=cv, method="predict_proba")
+    expected = lowest_threshold(shares.max(axis=1), shares.argmax(axis=1) != y, 0.15)
+    for folds in (list(cv.split(X, y, groups)), cv):
+        model = rk.ThreeWayClassifier(max_error=0.15, cv=folds).fit(X, y, groups=groups)
+        assert model.threshold_ == expected
+    rk.save(model, tmp_path / "model.json")
+    assert rk.load(tmp_path / "model.json").threshold_ == expected
 
 
 def test_costs_choose_the_action_of_least_expected_cost():

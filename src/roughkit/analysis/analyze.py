@@ -1,5 +1,6 @@
 """The whole job: reduce the columns, learn from those kept, and score that honestly."""
 
+import dataclasses
 from collections import Counter
 from functools import partial
 from typing import Any, NamedTuple
@@ -25,12 +26,15 @@ from roughkit.analysis.validate.comparison import compare
 from roughkit.analysis.validate.held_out import read_test_rows, score_folds, score_test
 from roughkit.analysis.validate.splits import Splits, make_splits
 from roughkit.arrays import Ints
+from roughkit.decisions.drift import find_drift
 from roughkit.decisions.three_way import ThreeWayClassifier
 from roughkit.decisions.validation import OutOfFold, cross_validate, without_notices
-from roughkit.errors import check_number, option
+from roughkit.errors import InputError, check_number, option
 from roughkit.model.file import About
 from roughkit.model.pipelines import as_model, steps_of
 from roughkit.runtime.progress import task
+from roughkit.table.copies import find_copies
+from roughkit.table.folds import N_FOLDS, Fold, Splitter
 from roughkit.table.groups import equal_rows
 
 
@@ -42,41 +46,86 @@ class Findings(NamedTuple):
 
 
 def run_analysis(table: Any, settings: Settings) -> Findings:
-    if settings.max_error is not None:
-        check_number(option("max_error"), settings.max_error, 0, 1, above=True, below=True)
+    settings, deferring = _unwrapped(settings)
     classifier, reducer = make_classifier(settings), make_reducer(settings)
     if settings.scheduler is None:
-        return _findings(read_labelled(table, settings), None, reducer, classifier, settings)
+        data = read_labelled(table, settings)
+        return _findings(data, None, reducer, classifier, deferring, settings)
     from roughkit.analysis.cluster import sampled
 
     with sampled(table, classifier, settings) as (data, remote):
-        return _findings(data, remote, reducer, classifier, settings)
+        return _findings(data, remote, reducer, classifier, deferring, settings)
+
+
+def _unwrapped(settings: Settings) -> tuple[Settings, ThreeWayClassifier | None]:
+    """Part a model that defers into the settings for its classifier, and its way of deferring."""
+    model, max_error = settings.model, settings.max_error
+    if max_error is not None:
+        check_number(option("max_error"), max_error, 0, 1, above=True, below=True)
+    if not isinstance(model, ThreeWayClassifier):
+        return settings, None if max_error is None else ThreeWayClassifier(max_error=max_error)
+    if max_error is not None:
+        raise InputError(f"The model defers already. Set {option('max_error')} on it alone.")
+    if (model.cv, model.random_state) != (N_FOLDS, 0):
+        raise InputError(
+            "analyze makes its own folds. Leave the ThreeWayClassifier's cv and random_state "
+            f"alone, and steer the folds with {option('group')} or {option('time')}."
+        )
+    return dataclasses.replace(settings, model=model.fresh()), clone(model)
+
+
+def _validate(
+    data: Labelled,
+    reducer: Any,
+    classifier: Any,
+    settings: Settings,
+    splitter: Splitter,
+    folds: list[Fold],
+) -> OutOfFold:
+    fit = partial(fit_pipeline, reducer, classifier)
+    return cross_validate(fit, data.take, data.classes, splitter, folds, settings.n_jobs)
 
 
 def _learn(
     data: Labelled, copies: Ints | None, reducer: Any, classifier: Any, settings: Settings
 ) -> tuple[Splits, Fitted, OutOfFold, list[str]]:
     splits = make_splits(data, copies, settings)
-    fit = partial(fit_pipeline, reducer, classifier)
     with task("Choosing columns and learning from them"):
-        fitted = fit(data.take(), data.y)
+        fitted = fit_pipeline(reducer, classifier, data.take(), data.y)
     remember_spellings(fitted.classifier, data.info)
-    rows = data.take, data.classes, data.labels
-    return splits, fitted, cross_validate(fit, *rows, splits.folds, settings.n_jobs), []
+    return (
+        splits,
+        fitted,
+        _validate(data, reducer, classifier, settings, splits.splitter, splits.folds),
+        [],
+    )
 
 
 def _findings(
-    data: Labelled, remote: Any, reducer: Any, classifier: Any, settings: Settings
+    data: Labelled,
+    remote: Any,
+    reducer: Any,
+    classifier: Any,
+    deferring: ThreeWayClassifier | None,
+    settings: Settings,
 ) -> Findings:
     """Analyse `data`, which is all of the table, or a sample of the `remote` rows."""
     test_rows = None if settings.test is None else read_test_rows(data, settings)
     firsts, groups = equal_rows(data.table.values)
-    copies, copy_notes = duplicates.copies_of(data, groups)
+    # Later rows that resemble earlier ones are what the future will bring too.
+    copies = find_copies(data.table, data.labels, (firsts, groups), near=data.times is None)
+    notes = duplicates.near_copy_notes(copies, groups)
     learn = remote.learn if remote else _learn
     splits, fitted, held_out, sampling = learn(data, copies, reducer, classifier, settings)
-    model, decision = fitted.classifier, None
-    if settings.max_error is not None:
-        model = ThreeWayClassifier(clone(model), max_error=settings.max_error)
+    model, decision, drift = fitted.classifier, None, None
+    validate = partial(_validate, data, reducer, classifier, settings, splits.splitter)
+    if data.times is None:
+        drift = find_drift(model, data.table, splits.splitter, splits.folds, held_out, validate)
+    if drift:
+        splits = dataclasses.replace(splits, folds=drift.folds, time=drift.column)
+        held_out = drift.held_out
+    if deferring is not None:
+        model = deferring.set_params(estimator=clone(model))
         decision = model.fit_by(lambda _: fitted.classifier, lambda _: held_out).record_
     times_kept = Counter(column for one in held_out.models for column in one.kept)
     kept = kept_columns(data, fitted.reducer, times_kept)
@@ -87,8 +136,11 @@ def _findings(
     comparisons = []
     if settings.compare:
         on_all = None if reducer is None else classifier
+        are_alike = splits.group is None and splits.time is None
         with without_notices():
-            comparisons = compare(data, scored.trials, scored.predictions, on_all, settings)
+            comparisons = compare(
+                data, scored.trials, scored.predictions, on_all, settings, are_alike=are_alike
+            )
 
     n_rows = int(remote.sample.sizes.sum()) if remote else len(data.labels)
     scores = replace(scored.evaluation, rows=n_rows, unlabelled=data.unlabelled)
@@ -102,6 +154,7 @@ def _findings(
         ignored_because=data.ignored,
         giveaways=[data.names[at] for at in leaking_columns(data.table, data.labels)],
         possible_groups=data.possible_groups,
+        drift=str(drift) if drift else None,
         seen_test_rows=scored.seen_rows,
         kept_columns=kept,
         runners_up=runners_up(data, fitted.reducer, times_kept),
@@ -115,7 +168,7 @@ def _findings(
         validation=scored.how,
         comparisons=comparisons,
         twins=duplicates.summarize(data, firsts, groups, copies is not None, fitted.kept),
-        notes=[*copy_notes, *sampling, *scored.notes, *probing],
+        notes=[*notes, *sampling, *scored.notes, *probing],
         reading=list(data.info.notes),
         version=__version__,
     )

@@ -11,6 +11,7 @@ import roughkit
 from roughkit.analysis.prepare.labelled import select
 from roughkit.analysis.settings import Settings
 from roughkit.arrays import Array, Floats
+from roughkit.base.estimator import TableClassifier
 from roughkit.errors import InputError, option, unknown_name
 from roughkit.io.info import TableInfo
 from roughkit.registry import REDUCERS, classifier_choices, estimator_class
@@ -51,6 +52,10 @@ def make_classifier(settings: Settings) -> Any:
         if model not in (choices := classifier_choices()):
             raise unknown_name("model", model, choices)
         model = estimator_class(choices[model])()
+    if not isinstance(model, TableClassifier):
+        raise InputError(
+            f"{option('model')} must be a roughkit classifier, not a {type(model).__name__}."
+        )
     options = {
         "max_rules": settings.max_rules,
         "max_conditions": settings.max_conditions,

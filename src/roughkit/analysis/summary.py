@@ -112,6 +112,7 @@ class Summary(Evaluation, frozen=True, kw_only=True):
     ignored_because: dict[str, str]
     giveaways: list[str]
     possible_groups: list[str]
+    drift: str | None
     seen_test_rows: int
     kept_columns: list[ColumnScore]
     runners_up: list[ColumnScore]

@@ -1,25 +1,31 @@
 """Accept a label or defer: Yao's three-way decisions around any probabilistic classifier."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.model_selection import check_cv
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from roughkit.arrays import Array, Bools, Floats
-from roughkit.base.estimator import Estimator, FromRecord
+from roughkit.arrays import Array, Bools, Floats, Ints
+from roughkit.base.estimator import Estimator, FromRecord, TableEstimator
+from roughkit.decisions.drift import find_drift
 from roughkit.decisions.validation import OutOfFold, cross_validate
-from roughkit.errors import InputError, check_number, warn
+from roughkit.errors import InputError, check_number, option, warn
 from roughkit.model.decision import Decision
 from roughkit.model.explanation import Explanation
 from roughkit.model.pipelines import steps_of
 from roughkit.rules.evidence import EvidenceRuleClassifier
-from roughkit.table import as_source, encode_labels
-from roughkit.table.folds import as_folds, stratified_folds
+from roughkit.table import Source, as_source, encode_labels, learn_table
+from roughkit.table.copies import find_copies
+from roughkit.table.folds import Fold, Splitter
+from roughkit.table.groups import equal_rows
+from roughkit.table.sources import column_source
 
 DEFAULT_MAX_ERROR = 0.05
 
@@ -36,7 +42,10 @@ class ThreeWayClassifier(ClassifierMixin, MetaEstimatorMixin, Estimator):
     costs : k × (k + 1) costs of each action (the classes, then deferring) for each true class,
         in `classes_` order. A row is deferred if that has strictly the least expected cost, and
         `predict` gives the label of least expected cost.
-    cv : the number of stratified folds behind the out-of-fold confidences.
+    cv : the number of stratified folds behind the out-of-fold confidences. As in `analyze`,
+        copies and near-copies stay in one fold, and later rows are held out instead if the
+        estimator leans on a date and does much worse on them. Or a scikit-learn splitter, or a
+        list of (train, test) indices, whose folds are used as they are.
     categorical_features : passed to the estimator, if given.
     random_state : seeds the folds.
     n_jobs : threads for the folds; None uses every core.
@@ -65,7 +74,7 @@ class ThreeWayClassifier(ClassifierMixin, MetaEstimatorMixin, Estimator):
         *,
         max_error: float | None = None,
         costs: Any = None,
-        cv: int = 5,
+        cv: Any = 5,
         categorical_features: Any = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
@@ -98,26 +107,54 @@ class ThreeWayClassifier(ClassifierMixin, MetaEstimatorMixin, Estimator):
         """The estimator inside: the fitted one, if there is one."""
         return self.estimator_ if self.__sklearn_is_fitted__() else self._template()
 
-    def _fresh(self) -> Any:
+    def fresh(self) -> Any:
+        """Return an unfitted copy of the estimator inside."""
         estimator = clone(self._template())
         if self.categorical_features is not None:
             estimator.set_params(categorical_features=self.categorical_features)
         return estimator
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Fit the estimator and the threshold. Rows of one of `groups` are held out together."""
         source = as_source(X)
         classes, labels = encode_labels(y, source.n_rows)
+        codes = None if groups is None else _group_codes(groups, source.n_rows)
+        return self.fit_by(
+            lambda fresh: fresh.fit(source.native, classes[labels]),
+            partial(self._held_out, source, classes, labels, codes),
+        )
 
-        def held_out(_: object) -> OutOfFold:
-            folds = as_folds(stratified_folds(labels, self.cv, self.random_state))
+    def _held_out(
+        self, source: Source, classes: Array, labels: Ints, groups: Floats | None, fitted: Any
+    ) -> OutOfFold:
+        def validate(folds: list[Fold]) -> OutOfFold:
             if not folds:
-                raise InputError("A threshold cannot be found from 1 sample. Add rows.")
-            return cross_validate(fit, source.take, classes, labels, folds, self.n_jobs)
+                what = "1 sample" if source.n_rows == 1 else "so few distinct rows or groups"
+                raise InputError(f"A threshold cannot be found from {what}. Add rows.")
+            return cross_validate(fit, source.take, classes, splitter, folds, self.n_jobs)
 
         def fit(X: Any, y: Array) -> Any:
-            return self._fresh().fit(X, y)
+            return self.fresh().fit(X, y)
 
-        return self.fit_by(lambda fresh: fresh.fit(source.native, classes[labels]), held_out)
+        splitter = Splitter(labels, None, groups, random_state=self.random_state)
+        if _gives_folds(self.cv):
+            pairs = check_cv(self.cv).split(source.native, classes[labels], groups)
+            return validate(
+                [Fold(*(np.arange(len(labels))[side] for side in two)) for two in pairs]
+            )
+        splitter, first = replace(splitter, n_folds=self.cv), steps_of(fitted)[0]
+        try:
+            table = learn_table(
+                source, first.categorical_features if isinstance(first, TableEstimator) else None
+            )
+        except InputError as error:  # another library's estimator may accept more
+            warn(f"The folds take no account of copies or dates. {error}")
+            return validate(splitter.shuffled())
+        splitter = replace(splitter, copies=find_copies(table, labels, equal_rows(table.values)))
+        shuffled = validate(folds := splitter.shuffled())
+        if drift := find_drift(fitted, table, splitter, folds, shuffled, validate):
+            warn(f"{drift} The threshold comes from the later rows.")
+        return drift.held_out if drift else shuffled
 
     def fit_by(self, fit: Callable[[Any], Any], held_out: Callable[[Any], OutOfFold]) -> Self:
         """Fit where the rows are elsewhere. `fit` fits a fresh estimator and returns it.
@@ -125,12 +162,13 @@ class ThreeWayClassifier(ClassifierMixin, MetaEstimatorMixin, Estimator):
         `held_out` gets that one, and returns its probabilities for unseen rows.
         """
         check_number("max_error", self.max_error, 0, 1, optional=True, above=True, below=True)
-        check_number("cv", self.cv, 2, integer=True)
+        if not _gives_folds(self.cv):
+            check_number("cv", self.cv, 2, integer=True)
         if self.max_error is not None and self.costs is not None:
             raise InputError("Give max_error or costs, not both.")
         if not hasattr(self._template(), "predict_proba"):
             raise InputError("estimator must be a classifier with predict_proba.")
-        estimator = fit(self._fresh())
+        estimator = fit(self.fresh())
         if self.costs is None:
             decision = _by_error(held_out(estimator), self.max_error or DEFAULT_MAX_ERROR)
         else:
@@ -177,6 +215,18 @@ class ThreeWayClassifier(ClassifierMixin, MetaEstimatorMixin, Estimator):
                 classifier.explain(X), *decided, strict=True
             )
         ]
+
+
+def _gives_folds(cv: Any) -> bool:
+    return hasattr(cv, "get_n_splits") or (isinstance(cv, Iterable) and not isinstance(cv, str))
+
+
+def _group_codes(groups: Any, n_rows: int) -> Floats:
+    """Return the groups as numbers in their own order, with NaN for a row that has none."""
+    table = learn_table(column_source(groups) or np.array(groups, dtype=object).reshape(-1, 1))
+    if table.n_rows != n_rows:
+        raise InputError(f"{option('groups')} has {table.n_rows:,} values for {n_rows:,} rows.")
+    return table.values[0]
 
 
 def _checked_costs(given: Any, k: int) -> Floats:

@@ -11,22 +11,30 @@ from roughkit.arrays import Array, Bools, Floats, Ints
 from roughkit.decisions.thresholds import lowest_threshold
 from roughkit.errors import RoughkitWarning
 from roughkit.runtime.threads import run_each
-from roughkit.table.folds import N_FOLDS, Fold
+from roughkit.table.folds import N_FOLDS, Fold, Splitter, held_out_rows
 
 
 @dataclass(frozen=True)
 class OutOfFold:
-    """The held-out rows' probabilities, true classes and folds, and each fold's fitted model."""
+    """The held-out rows' probabilities, true classes and folds, and each fold's fitted model.
+
+    Rows of one of `units` are related.
+    """
 
     probabilities: Floats
     truth: Ints
     folds: Ints
     models: list[Any]
+    units: Ints | None = None
+
+    @property
+    def wrong(self) -> Bools:
+        return self.probabilities.argmax(axis=1) != self.truth
 
     def threshold(self, max_error: float, rows: Bools | slice = slice(None)) -> float | None:
-        shares = self.probabilities[rows]
-        wrong = shares.argmax(axis=1) != self.truth[rows]
-        return lowest_threshold(shares.max(axis=1), wrong, max_error)
+        confidence, units = self.probabilities.max(axis=1), self.units
+        related = None if units is None else units[rows]
+        return lowest_threshold(confidence[rows], self.wrong[rows], max_error, related)
 
     def deferred(self, max_error: float) -> Bools:
         """Defer each fold's rows by a threshold that was chosen without them."""
@@ -53,11 +61,12 @@ def cross_validate(
     fit: Callable[[Any, Array], Any],
     take: Callable[[Ints], Any],
     classes: Array,
-    labels: Ints,
+    splitter: Splitter,
     folds: list[Fold],
     n_jobs: int | None,
 ) -> OutOfFold:
     """Fit a model to each fold's training rows, which `take` fetches, and apply it to the rest."""
+    labels, rows = splitter.labels, held_out_rows(folds)
 
     def run(fold: Fold) -> tuple[Floats, Any]:
         model = fit(take(fold.train), classes[labels[fold.train]])
@@ -69,7 +78,8 @@ def cross_validate(
         results = run_each(run, folds, n_jobs, "Testing on held-out rows")
     return OutOfFold(
         np.vstack([probabilities for probabilities, _ in results]),
-        np.concatenate([labels[fold.test] for fold in folds]),
+        labels[rows],
         np.repeat(np.arange(len(folds)), [len(fold.test) for fold in folds]),
         [model for _, model in results],
+        splitter.units[rows],
     )

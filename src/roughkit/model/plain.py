@@ -60,6 +60,8 @@ def to_plain(value: Any) -> Any:
             return {TYPE: type(value).__name__, **_plain_fields(msgspec.structs.asdict(value))}
         case _ if is_registered(type(value)):
             return _plain_estimator(value)
+        case _ if hasattr(value, "get_n_splits"):  # a splitter has no part in predicting
+            return repr(value)
         case _ if hasattr(value, "__array__"):
             return _plain_array(np.asarray(value))
     raise InputError(

@@ -61,7 +61,8 @@ def analyze(table: Any, target: Any = None, **options: Any) -> Analysis:
 
     The reducer and the classifier are fitted again inside each of 5 folds, so the scores are
     those of the whole procedure on rows that it had not seen. Past 100,000 rows, one fifth is
-    held out instead.
+    held out instead. Copies and near-copies of a row stay in its fold. If the model leans on a date
+    and does much worse on later rows, those give the scores.
 
     Parameters
     ----------
@@ -69,7 +70,7 @@ def analyze(table: Any, target: Any = None, **options: Any) -> Analysis:
     target : the class column, or the labels themselves. By default the column that the file
         declares, else the last.
     model : "evidence", "granule", "covering", "neighborhood", "representative", "fuzzy", or an
-        unfitted roughkit classifier.
+        unfitted roughkit classifier, which may be inside a `ThreeWayClassifier`.
     reducer : "evidence", "error", "dependency", "fuzzy", "entropy", "discernibility", "none", or
         an unfitted roughkit reducer.
     model_param, reducer_param : dicts of further parameters for those two.

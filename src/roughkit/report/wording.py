@@ -76,6 +76,8 @@ def cautions(summary: Summary) -> list[str]:
         found.append(
             "The columns and rules below may be accidents of this table. Do not rely on them."
         )
+    if summary.drift:
+        found.append(f"{summary.drift} So the folds hold out later rows instead.")
     if summary.seen_test_rows:
         found.append(
             f"The test table repeats {count(summary.seen_test_rows, 'training row')}, which may "

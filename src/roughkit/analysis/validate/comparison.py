@@ -9,15 +9,16 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils import gen_batches
 
 from roughkit.analysis.prepare.labelled import Labelled
 from roughkit.analysis.settings import Settings
 from roughkit.analysis.summary import Comparison
 from roughkit.analysis.validate.scores import Predictions
-from roughkit.analysis.validate.splits import MOST_ROWS_FOR_FOLDS
 from roughkit.arrays import Array, Floats, Ints
 from roughkit.runtime.threads import run_each
 from roughkit.table import Source, Table
+from roughkit.table.folds import MOST_ROWS_FOR_FOLDS
 from roughkit.table.sampling import class_quotas, draw_rows
 from roughkit.text import count
 
@@ -26,6 +27,7 @@ _ENOUGH_ROWS = 10_000
 _TREES = 100
 _ROWS_A_TREE = 5_000
 _ONE_HOT_VALUES = 16
+_MOST_CELLS = 10_000_000  # class shares that a forest holds at once; no result depends on it
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,13 @@ def compare(
     ours: Predictions,
     on_all_columns: Any,
     settings: Settings,
+    *,
+    are_alike: bool,
 ) -> list[Comparison]:
-    """Score each yardstick on the trials, whose new rows are those of `ours`, in order."""
+    """Score each yardstick on the trials, whose new rows are those of `ours`, in order.
+
+    If the trials `are_alike`, as groups and periods are not, the slow peers may skip some.
+    """
     is_sampled = len(data.labels) > MOST_ROWS_FOR_FOLDS
     if is_sampled:
         trials = [replace(one, train=_sample(data.labels, one.train)) for one in trials]
@@ -56,9 +63,7 @@ def compare(
     for peer in (forest, tree):
         peer.set_params(random_state=0, class_weight=settings.class_weight)
 
-    # The peers are slow, and gain little from more folds. Groups and periods differ too much.
-    is_alike = settings.group is None and settings.time is None
-    few = trials[: -(-_ENOUGH_ROWS // trials[0].table.n_rows)] if is_alike else trials
+    few = trials[: -(-_ENOUGH_ROWS // trials[0].table.n_rows)] if are_alike else trials
     each_tree = f", each on {_ROWS_A_TREE:,} rows" if forest.max_samples else ""
     yardsticks = [
         ("Decision tree", "at least 3 rows a leaf", partial(_by_peer, tree, data), few),
@@ -96,8 +101,24 @@ def _by_peer(peer: Any, data: Labelled, trial: Trial) -> Array:
     training = data.table.take(trial.train)
     nominal = np.flatnonzero(~training.schema.ordered & (training.schema.n_categories > 2))
     common = {at: _commonest(training.values[at]) for at in nominal.tolist()}
-    fitted = clone(peer).fit(_as_numbers(training, common), data.y[trial.train])
-    return fitted.predict(_as_numbers(trial.table, common))
+    X, y, new = _as_numbers(training, common), data.y[trial.train], _as_numbers(trial.table, common)
+    if isinstance(peer, RandomForestClassifier):
+        return _by_forest(clone(peer), X, y, new)
+    return clone(peer).fit(X, y).predict(new)
+
+
+def _by_forest(forest: RandomForestClassifier, X: Floats, y: Array, new: Floats) -> Array:
+    """Grow the forest a few trees at a time, since every node holds a share of every class."""
+    classes = np.unique(y)
+    rows_at_once = max(_MOST_CELLS // len(classes), 1)
+    votes = np.zeros((len(new), len(classes)))
+    # One generator for all batches gives the trees of the whole forest.
+    forest.set_params(random_state=np.random.RandomState(0))
+    for trees in gen_batches(_TREES, max(rows_at_once // min(len(y), _ROWS_A_TREE), 1)):
+        forest.set_params(n_estimators=trees.stop - trees.start).fit(X, y)
+        for rows in gen_batches(len(new), rows_at_once):
+            votes[rows] += forest.n_estimators * forest.predict_proba(new[rows])
+    return classes[votes.argmax(axis=1)]
 
 
 def _commonest(codes: Floats) -> Floats:

@@ -9,13 +9,13 @@ from roughkit.analysis.prepare.labelled import Labelled
 from roughkit.analysis.settings import Settings
 from roughkit.analysis.summary import Evaluation
 from roughkit.analysis.validate.comparison import Trial
-from roughkit.analysis.validate.duplicates import are_copies
 from roughkit.analysis.validate.scores import Predictions, evaluation
 from roughkit.analysis.validate.splits import Splits
 from roughkit.decisions.validation import OutOfFold
 from roughkit.model.decision import Decision
 from roughkit.model.file import About
 from roughkit.model.record import Model
+from roughkit.table.copies import are_copies
 from roughkit.table.groups import equal_rows
 from roughkit.text import count
 
@@ -39,10 +39,13 @@ def score_folds(
     data: Labelled, splits: Splits, held_out: OutOfFold, decision: Decision | None
 ) -> Scored:
     shares, deferred = held_out.probabilities, None
-    predictions = Predictions(held_out.truth, shares.argmax(axis=1), splits.units[splits.scored])
+    chosen = shares.argmax(axis=1) if decision is None else decision.chosen(shares)
+    predictions = Predictions(held_out.truth, chosen, splits.splitter.units[splits.scored])
     if decision is not None and decision.max_error is not None:
         deferred = held_out.deferred(decision.max_error) | decision.defers_all
-    classes, confidence = data.classes.tolist(), shares.max(axis=1)
+    elif decision is not None:
+        deferred = decision.deferred(shares)
+    classes, confidence = data.classes.tolist(), shares[np.arange(len(chosen)), chosen]
     searched = data.table.n_columns
     scores = evaluation(data.target, classes, predictions, confidence, decision, deferred, searched)
     trials = [Trial(train, data.take(test), data.table.take(test)) for train, test in splits.folds]

@@ -9,6 +9,7 @@ import numpy as np
 
 from roughkit.analysis.summary import ClassScore, Deferral, Evaluation, Verdict
 from roughkit.arrays import Bools, Floats, Ints
+from roughkit.decisions.thresholds import effective_rows
 from roughkit.model.decision import Decision
 
 _Z_95 = 1.96
@@ -41,12 +42,7 @@ class Predictions:
 
     @cached_property
     def effective_rows(self) -> float:
-        """How many independent rows would give as uncertain an accuracy (Kish's design effect)."""
-        residuals = self.right - self.accuracy
-        if self.units is None or not residuals.any():
-            return len(self.truth if self.units is None else np.unique(self.units))
-        effect = np.sum(np.bincount(self.units, residuals) ** 2) / np.sum(residuals**2)
-        return len(self.truth) / max(float(effect), 1.0)
+        return effective_rows(~self.right, self.units)
 
     def interval(self, z: float = _Z_95) -> tuple[float, float]:
         """Return Wilson's interval for the accuracy."""
