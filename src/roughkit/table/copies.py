@@ -20,9 +20,11 @@ _ONE_MISSING = 24  # ranks; lower forgives more missing values, and lets emptier
 _GAP = 1.5  # how much farther the other rows must be, at least; lower groups looser clusters
 # The more of the class that the nearest rows give away, the less isolated they need be. Lower
 # values catch noisier copies, and take more real clusters for copies.
-_LEAKED, _ISOLATION = (0.3, 0.75), (0.85, 0.3)
+_LEAKED, _ISOLATION = (0.6, 0.8), (0.8, 0.3)
 _Z_LEAK = 3.5  # standard errors; lower lets chance change the folds
+_NEXT_ROWS = 5  # times the near ones; lower compares a row with more of its own copies
 _FEWEST_GROUPS = 15  # fewer are the table's own structure, which new rows will share
+_LARGEST_SET = 3  # times √rows; a larger cluster is a population that new rows will join
 _MOST_OF_A_CLASS = 0.3  # a cluster that holds more of its class is what marks the class
 _MOST_REPEATS = 25  # rows that recur more often are a coarse table's, unless they are measured
 
@@ -91,8 +93,7 @@ def _near_copies(table: Table, labels: Ints, rows: Ints) -> Ints | None:
 
 
 def _largest_set(n_rows: int) -> float:
-    """A cluster far larger than the number of clusters is a population that new rows will join."""
-    return min(n_rows / _FEWEST_GROUPS, 2 * n_rows**0.5)
+    return min(n_rows / _FEWEST_GROUPS, _LARGEST_SET * n_rows**0.5)
 
 
 def _ranks(table: Table, rows: Ints) -> Array:
@@ -127,9 +128,10 @@ def _radius(ranks: Array, labels: Ints) -> int | None:
     leaked = leak.sum(axis=0) / _total((near > 0) * (1 - class_sizes / len(labels)))
 
     # Isolation is the share of the wider radius's rows that lie within the narrower one.
-    fill = near / _largest_set(len(labels))
-    credit = np.where((fill < 1) & (near < _MOST_OF_A_CLASS * class_sizes), 1 - fill**2 / 2, 0)
-    isolated, n_probes = (credit * near / around.clip(1)).sum(axis=0), _total(around > 0)
+    # Large sets lose some of it, so that they must be the tighter.
+    is_small = near < np.minimum(_largest_set(len(labels)), _MOST_OF_A_CLASS * class_sizes)
+    shares = near / around.clip(1) - (near / _LARGEST_SET) ** 2 / len(labels)
+    isolated, n_probes = (is_small * shares).sum(axis=0), _total(around > 0)
     near, around, _ = _surroundings(random.permuted(ranks, axis=1), labels, probes, radii)
     by_chance = (near / around.clip(1)).sum(axis=0) / np.maximum(n_probes, _total(around > 0))
     needed = by_chance + np.interp(leaked, _LEAKED, _ISOLATION)
@@ -145,7 +147,7 @@ def _surroundings(ranks: Array, labels: Ints, probes: Ints, radii: Ints) -> Floa
     """Return three arrays of probes by radii.
 
     They hold the number of other rows within the radius, the number within a wider one, and how
-    much more often the former have the probe's class than as many rows beyond them.
+    much more often the former have the probe's class than the next rows.
     """
     # In coarse columns the next rows are a whole step away, so the gap must span one.
     wider = np.clip(radii + _APART, _GAP * radii, 2 * radii).astype(np.int64)
@@ -154,7 +156,7 @@ def _surroundings(ranks: Array, labels: Ints, probes: Ints, radii: Ints) -> Floa
         alike, unlike = _tally(ranks, labels, probe).cumsum(axis=1)
         within = alike + unlike - 1
         near = within[radii]
-        beyond = within.searchsorted(2 * near).clip(radii, len(within) - 1)
+        beyond = within.searchsorted(_NEXT_ROWS * near).clip(radii, len(within) - 1)
         inside = unlike[radii] / np.maximum(near, 1)
         outside = (unlike[beyond] - unlike[radii]) / np.maximum(within[beyond] - near, 1)
         found[:, at] = near, within[wider], outside - inside
