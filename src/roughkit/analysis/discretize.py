@@ -9,12 +9,12 @@ from roughkit.analysis.prepare.target import check_batch_of_labels
 from roughkit.discretize.discretizer import ThreeWayDiscretizer
 from roughkit.discretize.summary import ColumnTable
 from roughkit.errors import InputError, check_column, option
-from roughkit.io.columns.spellings import fold_spellings
 from roughkit.io.output import PathLike
 from roughkit.io.read import read_batches
 from roughkit.model.file import About, ModelFile, load_file
 from roughkit.runtime.progress import task
 from roughkit.table import Column
+from roughkit.table.spellings import fold_spellings
 
 
 class Intervals(msgspec.Struct, frozen=True):

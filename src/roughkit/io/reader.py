@@ -12,11 +12,11 @@ from roughkit.arrays import Ints
 from roughkit.errors import InputError, option
 from roughkit.io.columns.kinds import ColumnTyper
 from roughkit.io.columns.nominals import MOST_CATEGORIES
-from roughkit.io.columns.spellings import PADDING, folded
 from roughkit.io.formats.footer import without_footer
 from roughkit.io.info import Reading, TableInfo
 from roughkit.io.raw import RawRows, RawTable, Request, excerpt
 from roughkit.table.schema import Column, Kind
+from roughkit.table.spellings import PADDING, folded
 from roughkit.text import count, listed
 
 _KINDS: dict[Any, Kind] = {

@@ -33,6 +33,11 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     utc: bool = False
     spellings: tuple[tuple[str, str], ...] = ()
     """Pairs of another spelling and the category that it stands for."""
+    missing: tuple[str, ...] = ()
+    """The user's markers of a missing value, beside the usual ones."""
+    decimal: str | None = None
+    day_first: bool | None = None
+    """How numbers and dates that come as text are written, if training showed it."""
 
 
 class Schema(msgspec.Struct, frozen=True, dict=True):

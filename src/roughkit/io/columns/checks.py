@@ -9,9 +9,9 @@ import polars as pl
 
 from roughkit.arrays import Bools, Ints
 from roughkit.errors import InputError, option
-from roughkit.io.columns import dates, numbers
 from roughkit.io.columns.stacks import Named, Stack
 from roughkit.io.raw import Request, excerpt
+from roughkit.table import dates, numbers
 from roughkit.text import listed
 
 # Words among numbers are slips, and so an error, if the column has many different values and few

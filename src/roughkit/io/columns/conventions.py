@@ -6,8 +6,8 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from roughkit.io.columns import dates, numbers
 from roughkit.io.columns.stacks import Stack
+from roughkit.table import dates, numbers
 
 Choice = TypeVar("Choice")
 

@@ -6,15 +6,15 @@ import numpy as np
 import polars as pl
 
 from roughkit.arrays import Ints
-from roughkit.io.columns import dates, numbers
 from roughkit.io.columns.checks import Checks
 from roughkit.io.columns.conventions import DAY_FIRST, DECIMAL_MARK, Convention
 from roughkit.io.columns.nominals import read_nominals, without
-from roughkit.io.columns.spellings import MISSING, MISSING_AMONG_NUMBERS, PADDING
 from roughkit.io.columns.stacks import Named, Stack, stacked
 from roughkit.io.info import Reading
 from roughkit.io.raw import RawTable, Request
+from roughkit.table import dates, numbers
 from roughkit.table.schema import Column
+from roughkit.table.spellings import MISSING, MISSING_AMONG_NUMBERS, PADDING
 
 _NATIVE: dict[str, tuple[Any, ...]] = {
     "date": (pl.Date, pl.Datetime),

@@ -6,7 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import polars as pl
 
-from roughkit.io.columns.spellings import (
+from roughkit.io.columns.stacks import Stack
+from roughkit.table.schema import Column
+from roughkit.table.spellings import (
     MISSING_AMONG_NUMBERS,
     PADDING,
     Matcher,
@@ -15,8 +17,6 @@ from roughkit.io.columns.spellings import (
     folded,
     tidy,
 )
-from roughkit.io.columns.stacks import Stack
-from roughkit.table.schema import Column
 
 MOST_CATEGORIES = 20_000
 """A column with more values holds identifiers or prose. They are trimmed, but not folded."""

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
-from roughkit.io.columns.numbers import NUMBER, plain_digits
 from roughkit.io.raw import RawRows, Request, row_excerpt
+from roughkit.table.numbers import NUMBER, plain_digits
 
 _MOST_ROWS = 20  # more would find longer footers, and put more data at risk
 _MOST_COLUMNS = 60  # summed to test a row; bounds the time on a wide table

@@ -8,10 +8,10 @@ from itertools import pairwise
 from statistics import median
 
 from roughkit.errors import InputError, option
-from roughkit.io.columns.spellings import MISSING, MISSING_AMONG_NUMBERS, folded
 from roughkit.io.formats.names import positional_names, unique_names
 from roughkit.io.limits import check_shape
 from roughkit.io.raw import Request, row_excerpt
+from roughkit.table.spellings import MISSING, MISSING_AMONG_NUMBERS, folded
 from roughkit.text import listed
 
 HEAD_ROWS = 100  # more rows show the layout more surely, and slow the reading of small files

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from roughkit.io.columns.spellings import tidy
 from roughkit.io.raw import Request, excerpt
+from roughkit.table.spellings import tidy
 from roughkit.text import listed
 
 

@@ -8,11 +8,11 @@ from typing import Any
 
 import polars as pl
 
-from roughkit.io.columns.numbers import EITHER_MARK
-from roughkit.io.columns.spellings import MISSING, MISSING_AMONG_NUMBERS
 from roughkit.io.formats.dialect import Dialect, holds
 from roughkit.io.formats.layout import Row
 from roughkit.io.raw import Request
+from roughkit.table.numbers import EITHER_MARK
+from roughkit.table.spellings import MISSING, MISSING_AMONG_NUMBERS
 
 _INTEGER = re.compile(r" *[-+]?(0|[1-9][0-9]{0,17})")
 _DECIMAL = re.compile(r" *[-+]?(0|[1-9][0-9]*)?(\.[0-9]+)?([eE][-+]?[0-9]+)?")

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from roughkit.table.schema import Column
 
-MISSING = frozenset({"", "?", "N/A", "n/a", "N/a", "NULL", "null", "Null", "#N/A"})
+MISSING = frozenset({"", "?", "N/A", "n/a", "N/a", "NULL", "null", "#N/A"})
 MISSING_AMONG_NUMBERS = frozenset({"NA", "na", "NaN", "nan", "NAN", "<NA>", "NaT"})
 """Among text these are values: NA is North America, and Namibia."""
 
