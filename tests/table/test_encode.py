@@ -94,7 +94,7 @@ def test_categorical_features_by_name_index_or_mask(listed):
     [
         (pd.DataFrame({"a": []}), None, "empty"),
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), None, "Two columns are named 'a'"),
-        (pd.DataFrame({"a": [*range(30), "?"]}), None, "also '\\?'"),
+        (pd.DataFrame({"a": [*range(30), "lost"]}), None, "also 'lost'"),
         (pd.DataFrame({"income": [1]}), ["incom"], "Did you mean 'income'"),
         (np.ones((2, 2)), [5], "holds 5"),
         (np.array([[1.0], [-1e308]]), None, "row 2"),

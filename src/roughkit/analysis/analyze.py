@@ -14,7 +14,6 @@ from roughkit.analysis.pipeline import (
     fit_pipeline,
     make_classifier,
     make_reducer,
-    remember_spellings,
 )
 from roughkit.analysis.prepare.labelled import Labelled, read_labelled
 from roughkit.analysis.prepare.screening import leaking_columns
@@ -60,7 +59,6 @@ def _learn(
     fit = partial(fit_pipeline, reducer, classifier)
     with task("Choosing columns and learning from them"):
         fitted = fit(data.take(), data.y)
-    remember_spellings(fitted.classifier, data.info)
     rows = data.take, data.classes, data.labels
     return splits, fitted, cross_validate(fit, *rows, splits.folds, settings.n_jobs), []
 

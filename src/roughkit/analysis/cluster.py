@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from roughkit.analysis.pipeline import Fitted, remember_spellings
+from roughkit.analysis.pipeline import Fitted
+from roughkit.analysis.prepare.frames import learn_typed
 from roughkit.analysis.prepare.labelled import Labelled, as_labelled
 from roughkit.analysis.settings import Settings
 from roughkit.analysis.validate.splits import Splits, make_splits
@@ -19,9 +20,9 @@ from roughkit.dask.fitting import plan_for, sampling_note, search, weigh
 from roughkit.dask.folder import Folder, Piece
 from roughkit.dask.partitions import Partitions, Rows
 from roughkit.dask.sampling import Sample, count_classes, draw_sample
-from roughkit.decisions.validation import OutOfFold
-from roughkit.errors import InputError, check_column, option, warn
-from roughkit.io.info import Options, Reading
+from roughkit.decisions.validation import OutOfFold, without_notices
+from roughkit.errors import InputError, check_column, option
+from roughkit.io.info import Options, Reading, TableInfo
 from roughkit.io.output import PathLike
 from roughkit.io.raw import RawRows
 from roughkit.io.read import Batch, read_cells
@@ -55,7 +56,9 @@ class _Reader:
         spellings = np.array([repr(distinct[at]) for at in used], dtype=object)
         return Rows(part.cells.filter(is_labelled), spellings, labels, part.rows[mask])
 
-    def as_learnt(self, schema: Schema, class_of: dict[str, Any], piece: Piece) -> Rows | None:
+    def as_learnt(
+        self, schema: Schema, info: TableInfo, class_of: dict[str, Any], piece: Piece
+    ) -> Rows | None:
         """Return those columns and the classes, read as they were in the sample."""
         rows = self.as_spelt(piece, [*schema.names, self.target])
         is_class = np.array([spelling in class_of for spelling in rows.classes], dtype=bool)
@@ -63,7 +66,7 @@ class _Reader:
             return None
         rows = rows.where(is_class[rows.labels])
         part = RawRows(rows.X, rows.numbers)
-        X = read_cells(part, self.folder.path, schema.columns, **self.options).typed
+        X = read_cells(part, self.folder.path, schema.columns, None, info, **self.options).typed
         classes = np.array([class_of[spelling] for spelling in rows.classes[is_class]], object)
         return Rows(X, classes, (is_class.cumsum() - 1)[rows.labels], rows.numbers)
 
@@ -87,17 +90,17 @@ class Remote:
             steps = Pipeline([("reducer", reducer), ("classifier", classifier)])
             steps = search(steps, everything, replace(self.sample, held_out=held_out))
         reducer, classifier = steps[0], steps[1]
-        remember_spellings(classifier, data.info)
-        tested = self.rows_as(classifier.schema_)
+        kept = [schema.positions[name] for name in classifier.schema_.names]
+        tested = self.rows_as(schema.select(kept))
         if copies is None:
             weigh(classifier, tested.without(test.numbers))
         else:
             hashes = row_hashes(data.table.values[:, held_out])
             weigh(classifier, everything.then(partial(_without_hashes, schema, hashes)))
-        probabilities = classifier.predict_proba(test.X)
+        with without_notices():
+            probabilities = classifier.predict_proba(test.X)
         weigh(classifier, tested)
 
-        kept = [schema.positions[name] for name in classifier.schema_.names]
         fitted = Fitted(classifier, reducer, kept)
         scored = OutOfFold(probabilities, test.labels, np.zeros_like(test.labels), [fitted])
         notes = [
@@ -137,9 +140,8 @@ def sampled(
         census = count_classes(Partitions(pieces, (partial(reader.as_spelt, names=[target]),)))
         drawn = draw_sample(Partitions(pieces, (reader.as_spelt,)), census, plan, holds_out=True)
         batch = read_cells(RawRows(drawn.rows.X, drawn.rows.numbers), table, **settings.reading)
-        for sentence in batch.info.warnings:
-            warn(sentence)
-        data = as_labelled(as_source(batch.typed), batch.info, settings, drawn.rows.numbers)
+        whole = learn_typed(batch.typed, batch.info)
+        data = as_labelled(whole, batch.info, settings, drawn.rows.numbers)
 
         # Every spelling is in the sample, so the sample tells which class each stands for.
         rows = np.searchsorted(drawn.rows.numbers, data.row_numbers)
@@ -150,10 +152,9 @@ def sampled(
         data = replace(data, unlabelled=n_rows - int(sizes.sum()))
 
         def rows_as(schema: Schema) -> Partitions:
-            schema = schema.with_spellings(data.info.spellings)
-            return Partitions(pieces, (partial(reader.as_learnt, schema, class_of),))
+            return Partitions(pieces, (partial(reader.as_learnt, schema, data.info, class_of),))
 
-        learnt = Rows(data.rows.native, data.classes, data.labels, data.row_numbers)
+        learnt = Rows(data.take(), data.classes, data.labels, data.row_numbers)
         sample = Sample(learnt, sizes, drawn.held_out[rows])
         yield data, None if sample.is_whole else Remote(sample, rows_as)
 
@@ -185,9 +186,13 @@ def answered_batches(
     _refuse_options(options)
     folder, pieces = Folder.cut(table)
 
+    def read(piece: Piece, first: TableInfo | None = None) -> Batch:
+        return read_cells(folder.read(piece), table, schema.columns, reading, first, **options)
+
+    first = read(pieces[0]).info
+
     def work(piece: Piece) -> tuple[Batch, Any]:
-        part = folder.read(piece)
-        batch = read_cells(part, table, schema.columns, reading, **options)
+        batch = read(piece, first)
         return batch, answer(batch)
 
     with connected(scheduler) as client:

@@ -5,15 +5,18 @@ from typing import Any
 import msgspec
 import polars as pl
 
+from roughkit.analysis.prepare.frames import learn_typed
 from roughkit.analysis.prepare.target import check_batch_of_labels
 from roughkit.discretize.discretizer import ThreeWayDiscretizer
 from roughkit.discretize.summary import ColumnTable
 from roughkit.errors import InputError, check_column, option
+from roughkit.io.info import TableInfo
 from roughkit.io.output import PathLike
 from roughkit.io.read import read_batches
 from roughkit.model.file import About, ModelFile, load_file
 from roughkit.runtime.progress import task
 from roughkit.table import Column
+from roughkit.table.sources.in_table import TableSource
 from roughkit.table.spellings import fold_spellings
 
 
@@ -53,7 +56,7 @@ def discretize_file(
             labelled = frame.filter(frame.get_column(name).is_not_null())
             n_rows, n_labelled = n_rows + len(frame), n_labelled + len(labelled)
             if len(labelled):
-                _count_batch(model, labelled, name)
+                _count_batch(model, labelled, name, info)
     if not n_labelled:
         raise InputError(
             f"The target {name!r} is empty in every row. Name another with {option('target')}."
@@ -68,7 +71,9 @@ def discretize_file(
     return Intervals(name, model.classes_.tolist(), *counts, tables), ModelFile(model, about)
 
 
-def _count_batch(model: ThreeWayDiscretizer, rows: pl.DataFrame, target: str) -> None:
+def _count_batch(
+    model: ThreeWayDiscretizer, rows: pl.DataFrame, target: str, info: TableInfo
+) -> None:
     labels, known = rows.drop_in_place(target), list(getattr(model, "classes_", ()))
     if labels.dtype in (pl.Boolean, pl.Date):  # a later file is matched to the classes as text
         labels = labels.cast(pl.String)
@@ -77,7 +82,8 @@ def _count_batch(model: ThreeWayDiscretizer, rows: pl.DataFrame, target: str) ->
     check_batch_of_labels(labels, known)
     if not rows.width:
         raise InputError(f"The table has no column but {target!r}. Check its separator.")
-    model.partial_fit(rows, labels.cast(pl.Int64) if labels.dtype.is_float() else labels)
+    source = TableSource(learn_typed(rows, info))
+    model.partial_fit(source, labels.cast(pl.Int64) if labels.dtype.is_float() else labels)
 
 
 def _spelt_as_before(labels: pl.Series, known: list[Any]) -> pl.Series:

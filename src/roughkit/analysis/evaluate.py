@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from roughkit.analysis.prepare.labelled import is_path, select
+from roughkit.analysis.prepare.frames import is_path, select
 from roughkit.analysis.summary import Evaluation
 from roughkit.analysis.validate.scores import Predictions, evaluation
 from roughkit.arrays import Array, Ints
@@ -17,6 +17,7 @@ from roughkit.model.pipelines import as_model
 from roughkit.model.record import Model
 from roughkit.table import UNSEEN, Column, Schema, Source, Table, as_source, encode_table
 from roughkit.table.encode import column_positions
+from roughkit.table.feed import noticing
 from roughkit.table.units import format_value
 
 
@@ -32,7 +33,8 @@ class NewRows(NamedTuple):
 
 
 def score_rows(model: Model, rows: NewRows) -> tuple[Evaluation, Predictions]:
-    predicted, confidence, deferred = model.decide(rows.source)
+    with noticing():
+        predicted, confidence, deferred = model.decide(rows.source)
     predictions = Predictions(rows.truth, predicted)
     scores = evaluation(
         rows.target, rows.classes, predictions, confidence, model.decision, deferred
@@ -50,6 +52,7 @@ def read_new_rows(
     if target in schema.positions:
         raise InputError(f"The model learns from {target!r}, so it cannot be the target.")
     labels = Column(target, "nominal", categories=tuple(classes.tolist()), spellings=spellings)
+    labels = msgspec.structs.replace(labels, missing=about.reading.missing if about.reading else ())
     if is_path(table):
         table, info = read_as(table, [*schema.columns, labels], about.reading, **options)
         for sentence in info.warnings:
@@ -63,8 +66,12 @@ def read_new_rows(
             f"No row of the new table has a known class in {target!r}, such as "
             f"{all_classes[0]!r}. Fill the labels in, or name their column with {option('target')}."
         )
-    source = as_source(select(whole, positions).take(rows))
-    encoded, unlabelled = encode_table(source, schema), whole.n_rows - len(rows)
+    source = as_source(select(whole, [*positions, last]).take(rows))
+    encoded, unlabelled = (
+        encode_table(source, schema, range(len(positions))),
+        whole.n_rows - len(rows),
+    )
+    source = select(source, range(len(positions))) if positions else source
     return NewRows(source, encoded, target, truth[rows], all_classes, unlabelled)
 
 

@@ -4,15 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from msgspec.structs import replace
 from sklearn.base import clone
 
 import roughkit
-from roughkit.analysis.prepare.labelled import select
+from roughkit.analysis.prepare.frames import select
 from roughkit.analysis.settings import Settings
 from roughkit.arrays import Array, Floats
 from roughkit.errors import InputError, option, unknown_name
-from roughkit.io.info import TableInfo
 from roughkit.registry import REDUCERS, classifier_choices, estimator_class
 from roughkit.table import Source
 
@@ -36,13 +34,6 @@ def fit_pipeline(reducer: Any, classifier: Any, rows: Source, y: Array) -> Fitte
     reducer = clone(reducer).fit(rows, y)
     kept = sorted(reducer.reduct_.tolist())
     return Fitted(clone(classifier).fit(select(rows, kept), y), reducer, kept)
-
-
-def remember_spellings(classifier: Any, info: TableInfo) -> None:
-    """Have the classifier, and so its SQL, read the spellings that the reader folded."""
-    if info.spellings:
-        schema = classifier.schema_.with_spellings(info.spellings)
-        classifier.record_ = replace(classifier.record_, schema=schema)
 
 
 def make_classifier(settings: Settings) -> Any:

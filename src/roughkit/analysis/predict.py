@@ -1,6 +1,5 @@
 """A file of any length in, the same file with the model's answers out."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -20,12 +19,11 @@ from roughkit.model.pipelines import as_model
 from roughkit.model.record import Model
 from roughkit.model.rule_set import RuleSet
 from roughkit.runtime.progress import task
-from roughkit.table import UNSEEN, Schema, encode_table
+from roughkit.table.feed import Feed
 from roughkit.table.groups import equal_rows
-from roughkit.text import count, first_few, listed, quoted
+from roughkit.text import first_few, quoted
 
 _EXPLAINED_AT_ONCE = 5_000
-_SHOWN_VALUES = 5
 _SHOWN_REASONS = 10
 
 
@@ -46,7 +44,7 @@ def predict_file(
         refuse_overwrite(out, [model, table])
     estimator, about = load_file(model)
     record = as_model(estimator)
-    unseen = _UnseenValues(record.schema)
+    feed = Feed()
     renamed: dict[str, str] = {}
 
     answer = partial(_answers, record, explain=explain)
@@ -60,8 +58,8 @@ def predict_file(
 
     def answered() -> Iterator[pl.DataFrame]:
         with task("Predicting"):
-            for batch, answers in pairs:
-                unseen.add(batch.typed)
+            for batch, (answers, seen) in pairs:
+                feed.merge(seen)
                 for name in {answer.name for answer in answers}.intersection(batch.cells.columns):
                     renamed[name] = _free_name(name, batch.cells.columns)
                 named = [one.alias(renamed.get(one.name, one.name)) for one in answers]
@@ -70,7 +68,7 @@ def predict_file(
     n_rows = write_batches(answered(), out)
     for name, other in sorted(renamed.items()):
         warn(f"The table already has a column {name!r}, so the model's is named {other!r}.")
-    unseen.warn()
+    feed.warn()
     if record.decision is not None and record.decision.defers_all:
         warn(record.decision.reason)
     return n_rows
@@ -93,18 +91,20 @@ def _free_name(name: str, taken: list[str]) -> str:
     return next(other for other in names if other not in taken)
 
 
-def _answers(model: Model, batch: Batch, explain: bool) -> list[pl.Series]:
-    decided = model.decide(batch.typed)
+def _answers(model: Model, batch: Batch, explain: bool) -> tuple[list[pl.Series], Feed]:
+    frame = batch.typed if batch.typed.width else batch.cells  # a model may need no column
+    with Feed().watching() as feed:
+        decided = model.decide(frame)
     labels = pl.Series("prediction", model.predictor.classes.tolist())
     answers = [labels.gather(decided.predicted), pl.Series("confidence", decided.confidence)]
     if decided.deferred is not None:
         answers.append(pl.Series("deferred", decided.deferred))
     if explain:
-        firsts, groups = _explained_alike(model, batch.typed)
-        pieces = batch.typed[firsts].iter_slices(_EXPLAINED_AT_ONCE)
+        firsts, groups = _explained_alike(model, frame)
+        pieces = frame[firsts].iter_slices(_EXPLAINED_AT_ONCE)
         texts = [text for piece in pieces for text in _explanations(model, piece)]
         answers.append(pl.Series("explanation", texts, pl.String).gather(groups))
-    return answers
+    return answers, feed
 
 
 def _explained_alike(model: Model, frame: pl.DataFrame) -> tuple[Ints, Ints]:
@@ -136,32 +136,3 @@ def _explanations(model: Model, frame: pl.DataFrame) -> Iterator[str]:
     for record in model.predictor.explain(model.prepared(frame)):
         parts = first_few(record.reasons, None if rules else _SHOWN_REASONS, shown, "and {}")
         yield "; ".join([*parts, record.note] if record.note else parts) or "No rule applies."
-
-
-class _UnseenValues:
-    """Counts the rows with a category that training did not show, and keeps a few examples."""
-
-    def __init__(self, schema: Schema) -> None:
-        self._positions = np.flatnonzero(schema.n_categories).tolist()
-        self._schema = schema.select(self._positions)
-        self._rows: Counter[str] = Counter()
-        self._examples: dict[str, list[Any]] = defaultdict(list)
-
-    def add(self, typed: pl.DataFrame) -> None:
-        if not self._positions:
-            return
-        codes = encode_table(typed, self._schema, self._positions).values
-        for name, is_unseen in zip(self._schema.names, codes == UNSEEN, strict=True):
-            if is_unseen.any():
-                self._rows[name] += int(is_unseen.sum())
-                values = typed.get_column(name).filter(is_unseen).unique(maintain_order=True)
-                known = dict.fromkeys([*self._examples[name], *values.head(_SHOWN_VALUES)])
-                self._examples[name] = list(known)[:_SHOWN_VALUES]
-
-    def warn(self) -> None:
-        for name, values in self._examples.items():
-            shown = listed(values, show=repr) + ", among others" * (len(values) == _SHOWN_VALUES)
-            warn(
-                f"Column {name!r} has categories unseen in training, in "
-                f"{count(self._rows[name], 'row')}: {shown}. They match no known category."
-            )

@@ -12,8 +12,22 @@ from roughkit.arrays import Array, Floats
 from roughkit.model.explanation import Explanation
 from roughkit.model.record import Predictor, Record
 from roughkit.table import Schema, Source, as_source
+from roughkit.table.feed import noticing
 
 Value = TypeVar("Value")
+
+
+class FrozenList(list[Value]):
+    """A list that refuses edits, which could not reach the model that it shows."""
+
+    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
+        raise TypeError("A fitted model cannot be changed. Copy this with list(), or fit again.")
+
+    __setitem__ = __delitem__ = __iadd__ = __imul__ = _refuse
+    append = extend = insert = remove = pop = clear = sort = reverse = _refuse
+
+    def __reduce__(self) -> tuple[type, tuple[list[Value]]]:
+        return type(self), (list(self),)
 
 
 class FromRecord(Generic[Value]):
@@ -28,7 +42,12 @@ class FromRecord(Generic[Value]):
     def __get__(self, estimator: Any, owner: type | None = None) -> Value:
         if estimator is None:
             return self  # type: ignore[return-value]
-        return getattr(estimator.record_, self._field)
+        value: Any = getattr(estimator.record_, self._field)
+        if isinstance(value, list):
+            value = FrozenList(value)
+        elif self._field == "prior":
+            value = np.broadcast_to(value, value.shape)  # a read-only view
+        return value
 
     def __set__(self, estimator: Any, value: Value) -> NoReturn:
         raise AttributeError("A fitted model cannot be changed. Fit it again.")
@@ -45,6 +64,7 @@ class Estimator(BaseEstimator):
 
     def _keep(self, record: object, **attributes: object) -> Self:
         """End a fit. Nothing is stored earlier, so a failure or Ctrl-C leaves the old model."""
+        record = record.without_unused() if isinstance(record, Record) else record
         self.__dict__.update(attributes, record_=record)
         return self
 
@@ -114,20 +134,32 @@ class TableClassifier(ClassifierMixin, TableEstimator):
             source = source if positions is None else as_source(source.select(positions))
         return super()._checked(source or X)
 
+    def _answer(self, method: str, X: Any) -> Any:
+        """Apply the record. A frame that lacks only columns which it does not read will do."""
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
+        record, source, positions = self.record_, as_source(X), None
+        names, header = record.schema.names, source.header
+        if header and header != names and record.schema.named and not set(names) <= set(header):
+            positions = _positions_by_name(record.narrowed.schema.names, header)
+        if positions:
+            record, source = record.narrowed, as_source(source.select(positions))
+        else:
+            source = self._checked(source)
+        with noticing():
+            return getattr(record, method)(source, self.n_jobs)
+
     def predict_proba(self, X: Any) -> Floats:
         """Return each row's probability of each class, in `classes_` order."""
-        source = self._checked(X)
-        return self.record_.probabilities(source, self.n_jobs)
+        return self._answer("probabilities", X)
 
     def predict(self, X: Any) -> Array:
         """Return each row's label, in the type that the training labels had."""
-        source = self._checked(X)
-        return self.record_.predict(source, self.n_jobs)
+        return self._answer("predict", X)
 
     def explain(self, X: Any) -> list[Explanation]:
         """Return for each row its label, its confidence, and the rules or rows that counted."""
-        source = self._checked(X)
-        return self.record_.explain(source, self.n_jobs)
+        return self._answer("explain", X)
 
 
 def _positions_by_name(wanted: Sequence[str], header: list[str]) -> list[int] | None:

@@ -92,7 +92,8 @@ def weigh(model: Any, partitions: Partitions) -> Any:
             partitions = partitions.through(step)
         label, rules = "Weighing the rules on all rows", last.record_
         counts = partitions.reduce(label, partial(_counts, rules), merge_counts)
-        last.record_ = reweighed(rules, counts, getattr(last, "class_weight", None))
+        weighed = reweighed(rules, counts, getattr(last, "class_weight", None))
+        last.record_ = weighed.without_unused()
     return model
 
 

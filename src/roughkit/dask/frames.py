@@ -7,6 +7,7 @@ from typing import Any
 
 import dask
 import dask.dataframe as dd
+import distributed
 import numpy as np
 import pandas as pd
 from dask.dataframe.utils import make_meta, meta_nonempty
@@ -17,9 +18,10 @@ from roughkit.dask.partitions import Partitions, Rows
 from roughkit.dask.sampling import SAMPLE_ROWS, count_classes, draw_sample, refuse_empty
 from roughkit.decisions.three_way import ThreeWayClassifier
 from roughkit.discretize.discretizer import ThreeWayDiscretizer
-from roughkit.errors import InputError, unknown_name, warn
+from roughkit.errors import InputError, RoughkitWarning, unknown_name, warn
 from roughkit.model.pipelines import parts_of
 from roughkit.table import encode_labels
+from roughkit.table.feed import Feed
 
 _NUMBERS_A_PARTITION = 2**40
 
@@ -126,10 +128,15 @@ def _by_partition(model: Any, X: Any, answer: Callable[[Any, pd.DataFrame], Any]
     example = meta_nonempty(make_meta(frame))
     for name in example.select_dtypes(["object", "string"]):
         example[name] = example[name].mask([True] * len(example))
-    empty = answer(model, example).iloc[:0]
+    with Feed().watching():
+        empty = answer(model, example).iloc[:0]
 
     def answered(partition: pd.DataFrame, model: Any) -> Any:
-        return answer(model, partition) if len(partition) else empty
+        with Feed().watching() as feed:
+            result = answer(model, partition) if len(partition) else empty
+        for sentence in feed.notices():
+            distributed.warn(sentence, RoughkitWarning)  # a worker's goes to the client
+        return result
 
     # The result is computed later, by when the model may have been fitted again.
     return frame.map_partitions(answered, dask.delayed(deepcopy(model)), meta=empty)

@@ -41,7 +41,8 @@ class OutOfFold:
 
 def holdout(model: Any, X: Any, truth: Ints) -> OutOfFold:
     """Return a fitted model's answers for a single fold of rows."""
-    return OutOfFold(model.predict_proba(X), truth, np.zeros_like(truth), [model])
+    with without_notices():
+        return OutOfFold(model.predict_proba(X), truth, np.zeros_like(truth), [model])
 
 
 def without_notices() -> warnings.catch_warnings:

@@ -21,6 +21,7 @@ from roughkit.runtime.threads import thread_count
 from roughkit.table import Schema
 from roughkit.table.dataset import learn_dataset
 from roughkit.table.encode import column_positions
+from roughkit.table.feed import noticing
 
 BLANKS = ("midpoint", "weighted")
 
@@ -159,7 +160,8 @@ class ThreeWayDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator
     def transform(self, X: Any) -> Any:
         """Return the table, of the kind that came in, with bins in place of its numbers."""
         source = self._checked(X)
-        return self.record_.transform(source, self.n_jobs)
+        with noticing():
+            return self.record_.transform(source, self.n_jobs)
 
     def in_blank(self, X: Any) -> Bools:
         """Return, rows by columns, which values lie between two cores, where the bin is a guess."""

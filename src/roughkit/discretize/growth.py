@@ -66,11 +66,15 @@ def united_schema(one: Schema, one_has: Bools, other: Schema, other_has: Bools) 
 
 
 def without_categories(schema: Schema) -> Schema:
-    """Nominal columns only pass through, and the values of an identifier would pile up forever."""
-    if not schema.nominal.any():
-        return schema
+    """Keep what later batches can add to.
+
+    Nominal columns only pass through, and the values of an identifier would pile up forever.
+    """
     return schema.with_columns(
-        Column(one.name, one.kind) if one.kind == "nominal" else one for one in schema.columns
+        Column.unused(one.name)
+        if one.kind == "nominal"
+        else replace(one, central=None, missing_share=None)
+        for one in schema.columns
     )
 
 

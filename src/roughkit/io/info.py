@@ -7,6 +7,7 @@ from typing import TypedDict
 import msgspec
 
 from roughkit.errors import InputError, check_choice, check_number, option, unknown_name
+from roughkit.table.schema import Column
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
@@ -79,7 +80,7 @@ class Reading(msgspec.Struct, frozen=True, omit_defaults=True):
 
     A model records them. They settle only what the later file itself leaves open.
     Without a header, columns are known by position alone: `width` is their number, and `target`
-    the one that a later file may lack. The two mappings are filled only where columns differ.
+    the one that a later file may lack. `encoding` is a code page: Unicode shows itself.
     """
 
     header: bool = True
@@ -89,8 +90,7 @@ class Reading(msgspec.Struct, frozen=True, omit_defaults=True):
     missing: tuple[str, ...] = ()
     width: int | None = None
     target: str | None = None
-    decimal_by_column: dict[str, str] = {}
-    day_first_by_column: dict[str, bool] = {}
+    encoding: str | None = None
 
 
 class TableInfo(msgspec.Struct, frozen=True):
@@ -99,6 +99,8 @@ class TableInfo(msgspec.Struct, frozen=True):
     `target` is the class column that the file declares, if any. `notes` are sentences for a
     reader, and `warnings` those of them that tell of a choice or of a change to the data.
     `spellings` maps, by column, each folded spelling as it stands in the file to its category.
+    `decimal` and `day_first` give, by column, how its numbers or dates were written. `verbatim`
+    is true of a format whose text is taken as it is.
     """
 
     source: str
@@ -109,3 +111,17 @@ class TableInfo(msgspec.Struct, frozen=True):
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     reading: Reading = Reading()
+    decimal: dict[str, str] = {}
+    day_first: dict[str, bool] = {}
+    verbatim: bool = False
+
+    def recorded_in(self, column: Column) -> Column:
+        """Return a learnt column that also says how its cells were read."""
+        name = column.name
+        return msgspec.structs.replace(
+            column,
+            spellings=(*self.spellings.get(name, {}).items(), *column.spellings),
+            missing=self.reading.missing,
+            decimal=self.decimal.get(name),
+            day_first=self.day_first.get(name),
+        )

@@ -27,7 +27,7 @@ class Request:
     """Sentences on how the table was read, each with whether it is a warning."""
 
     def __post_init__(self) -> None:
-        self.source = source_name(self.path)
+        self.source, self.encoding = source_name(self.path), self.options.encoding
         self.needed = [column.name for column in self.columns or ()]
 
     def note(self, sentence: str, *, warning: bool = False) -> None:

@@ -140,9 +140,15 @@ def read_cells(
     path: PathLike,
     columns: Sequence[Column] | None = None,
     reading: Reading | None = None,
+    first: TableInfo | None = None,
     **options: Unpack[OptionKeywords],
 ) -> Batch:
-    """Type some rows that were taken from the Parquet table at `path`, as `read_as` would."""
+    """Type some rows that were taken from the Parquet table at `path`, as `read_as` would.
+
+    `first` tells how the table's first rows were read, which these must not contradict.
+    """
     request = Request(path, Options(**options), columns, reading, in_batches=True)
     reader = Reader(RawTable.typed("Parquet", part.cells.schema, ()), request)
+    if first is not None:
+        reader.follow(first)
     return Batch(part.cells, reader.typed(part), reader.info())

@@ -11,12 +11,11 @@ import polars as pl
 from roughkit.arrays import Ints
 from roughkit.errors import InputError, option
 from roughkit.io.columns.kinds import ColumnTyper
-from roughkit.io.columns.nominals import MOST_CATEGORIES
 from roughkit.io.formats.footer import without_footer
 from roughkit.io.info import Reading, TableInfo
 from roughkit.io.raw import RawRows, RawTable, Request, excerpt
 from roughkit.table.schema import Column, Kind
-from roughkit.table.spellings import PADDING, folded
+from roughkit.table.spellings import MOST_CATEGORIES, PADDING, folded
 from roughkit.text import count, listed
 
 _KINDS: dict[Any, Kind] = {
@@ -33,17 +32,17 @@ class Reader:
     def __init__(self, table: RawTable, request: Request) -> None:
         self._table, self._request = table, request
         options, columns = request.options, request.columns
-        self._typer = typer = ColumnTyper(table, request)
+        found = self._found(request.needed)
+        known = dict(zip(found, columns or (), strict=True))
+        self._typer = typer = ColumnTyper(table, request, known)
         self._for_model = columns is not None
         # In a model's batches, each row is to get its prediction.
         self._drops_layout = table.laid_out_by_hand and not (self._for_model and request.in_batches)
         self._ignored: list[str] = []
         self._wanted: dict[str, str] = {}  # from the name in the file to the name in the result
+        self._dtypes: dict[str, pl.DataType] = {}
         if columns is not None:
-            found = self._found(request.needed)
             self._wanted = dict(zip(found, request.needed, strict=True))
-            typer.known = dict(zip(found, columns, strict=True))
-            typer.kinds |= {name: column.kind for name, column in typer.known.items()}
             return
         names = dict.fromkeys(table.names)
         nominal, numeric = options.columns("nominal", names), options.columns("numeric", names)
@@ -125,7 +124,13 @@ class Reader:
             if part.parsed_mark and cells[name].dtype == pl.Float64:
                 self._typer.decimal.shown(name, part.parsed_mark)
         typed = self._typer.type(part.rows, {name: cells[name] for name in self._wanted})
+        self._dtypes = {name: column.dtype for name, column in typed.items()}
         return pl.DataFrame([column.alias(self._wanted[name]) for name, column in typed.items()])
+
+    def follow(self, first: TableInfo) -> None:
+        """Read numbers and dates as another reader read the table's first batch."""
+        typer = self._typer
+        typer.decimal.settled, typer.day_first.settled = dict(first.decimal), dict(first.day_first)
 
     def settle_kinds(self, typed: pl.DataFrame) -> None:
         """Have later parts read as these columns were."""
@@ -161,9 +166,10 @@ class Reader:
             day_first=day_first,
             missing=typer.markers,
             width=None if table.header else len(table.names),
-            decimal_by_column=typer.decimal.by_column(),
-            day_first_by_column=typer.day_first.by_column(),
+            encoding=None if (request.encoding or "").startswith("utf") else request.encoding,
         )
+        numeric = (name for name, dtype in self._dtypes.items() if dtype.is_numeric())
+        dated = (name for name, dtype in self._dtypes.items() if dtype in (pl.Date, pl.Datetime))
         return TableInfo(
             source=os.fspath(request.path),
             format=table.format,
@@ -173,6 +179,9 @@ class Reader:
             notes=tuple(request.notes),
             warnings=tuple(note for note, is_warning in request.notes.items() if is_warning),
             reading=reading,
+            decimal=typer.decimal.by_column(numeric),
+            day_first=typer.day_first.by_column(dated),
+            verbatim=table.verbatim,
         )
 
     def _note_spellings(self) -> None:

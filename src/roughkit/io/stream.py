@@ -116,9 +116,13 @@ def _encoding(chunk: bytes, request: Request) -> str | None:
     encoding = chardet.detect(
         chunk, max_bytes=len(chunk), include_encodings=_ENCODINGS, compat_names=False
     )["encoding"]
+    remembered = request.reading and request.reading.encoding
+    if remembered and not (encoding or "").startswith("utf"):
+        return remembered
     if encoding in (None, "ascii"):  # chardet calls text with stray NULs binary
         return None if chunk.isascii() else "utf-8"
     if encoding and not encoding.startswith("utf"):
+        request.encoding = encoding
         cells = re.split(r'[,;|\t"\r\n]', chunk.decode(encoding, "replace"))
         words = listed(dict.fromkeys(filterfalse(str.isascii, cells)), 3, excerpt)
         request.note(

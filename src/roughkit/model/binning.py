@@ -74,6 +74,13 @@ class Binning(Step, frozen=True):
             columns[position] = [f"{names[position]} in {one}" for one in self.labels(position)]
         return [name for column in columns for name in column]
 
+    def columns_in(self, later: Sequence[Column]) -> list[Column]:
+        widths = 1 + np.diff(self.packed_edges.offsets) * (self.encode == "onehot")
+        return [
+            msgspec.structs.replace(later[at], name=own.name) if own.kind == "nominal" else own
+            for own, at in zip(self.schema.columns, offsets_of(widths).tolist(), strict=False)
+        ]
+
     def bins(self, source: Source, n_jobs: int | None) -> Floats:
         values = encode_table(source, self._numeric_schema, self.numeric).values
         return self.packed_edges.to_bins(values, self.schema, n_jobs)

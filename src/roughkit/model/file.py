@@ -114,10 +114,13 @@ def load_file(path: PathLike) -> ModelFile:
 def _read(document: dict[str, Any]) -> ModelFile:
     if document["sha256"] != _checksum(document):
         raise ValueError("its checksum does not match")
-    plain = document["model"]
-    model = from_plain(from_format_1(plain) if document["format_version"] == 1 else plain, {})
-    records_of(model)  # refuses what is no fitted estimator
     try:
-        return ModelFile(model, msgspec.convert(document["about"], About))
+        about = msgspec.convert(document["about"], About)
     except msgspec.ValidationError:  # a program's own notes that happen to use these keys
-        return ModelFile(model, About())
+        about = About()
+    plain = document["model"]
+    if document["format_version"] == 1:
+        plain = from_format_1(plain, document["about"]["reading"] if about.reading else {})
+    model = from_plain(plain, {})
+    records_of(model)  # refuses what is no fitted estimator
+    return ModelFile(model, about)

@@ -31,13 +31,21 @@ _RECORDS: dict[str, tuple[str, str, dict[str, str]]] = {
 name, and the other fields, each an attribute or a tag."""
 
 
-def from_format_1(value: Any) -> Any:
-    """Gather each estimator's fitted attributes, which stood side by side, into its record."""
+def from_format_1(value: Any, reading: dict[str, Any]) -> Any:
+    """Gather each estimator's fitted attributes, which stood side by side, into its record.
+
+    Each column gets what `reading`, which stood beside the model, says of it.
+    """
     if isinstance(value, list):
-        return [from_format_1(item) for item in value]
+        return [from_format_1(item, reading) for item in value]
     if not isinstance(value, dict):
         return value
-    value = {key: from_format_1(item) for key, item in value.items()}
+    value = {key: from_format_1(item, reading) for key, item in value.items()}
+    if value.get(TYPE) == "Column":
+        value["missing"] = reading.get("missing", [])
+        if value["kind"] != "nominal":
+            way = "decimal" if value["kind"] == "number" else "day_first"
+            value[way] = reading.get(f"{way}_by_column", {}).get(value["name"], reading.get(way))
     if TYPE in value and value.get("fitted"):
         build = _decision if value[TYPE] == "ThreeWayClassifier" else _record
         value["fitted"]["record_"] = build(value[TYPE], value["fitted"], value["parameters"])

@@ -6,12 +6,13 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from roughkit.arrays import Array, Bools, Floats, Ints
 from roughkit.errors import InputError
 from roughkit.model.decision import Decision
 from roughkit.model.explanation import Explanation
-from roughkit.table import Schema, Source, as_source
+from roughkit.table import Column, Schema, Source, as_source
 from roughkit.table.encode import column_positions
 
 Handler = TypeVar("Handler")
@@ -35,14 +36,27 @@ class Record(msgspec.Struct, frozen=True, eq=False, dict=True):
     def check(self) -> None:
         """Raise if the fields disagree: kernels check no bounds, and a file may be damaged."""
 
+    def without_unused(self) -> Self:
+        """Return the record with nothing of the columns that it does not read, but their names."""
+        return self
+
 
 class Step(Record, frozen=True):
     def transform(self, source: Source, n_jobs: int | None = None) -> Any:
         """Return the table for the next step, of the kind that came in."""
         raise NotImplementedError
 
+    def columns_in(self, later: Sequence[Column]) -> list[Column]:
+        """Return how the incoming columns are read, given how the next step reads its own."""
+        raise NotImplementedError
+
 
 class Predictor(Record, frozen=True):
+    @property
+    def narrowed(self) -> Self:
+        """The same predictor, for a table of only the columns that it reads."""
+        return self
+
     def probabilities(self, source: Source, n_jobs: int | None = None) -> Floats:
         """Return each row's probability of each class."""
         raise NotImplementedError
@@ -68,6 +82,16 @@ class Selection(Step, frozen=True):
         kept = source.select(sorted(self.reduct.tolist()))
         # After a fit without names, the later steps know no names either.
         return kept.to_numpy() if source.header and not self.schema.named else kept
+
+    def without_unused(self) -> Self:
+        return replace(self, schema=self.schema.keeping(()))
+
+    def columns_in(self, later: Sequence[Column]) -> list[Column]:
+        kept = dict(zip(sorted(self.reduct.tolist()), later, strict=True))
+        return [
+            replace(kept[at], name=name) if at in kept else Column.unused(name)
+            for at, name in enumerate(self.schema.names)
+        ]
 
 
 class Decisions(NamedTuple):
@@ -97,23 +121,22 @@ class Model(msgspec.Struct, frozen=True, eq=False, dict=True):
         # The columns that a leading reducer keeps can be found by name.
         while steps and isinstance(steps[0], Selection) and [*steps, predictor][1].schema.named:
             del steps[0]
+        predictor = predictor if steps else predictor.narrowed
         decision = records[-1] if isinstance(records[-1], Decision) else None
         return cls(tuple(one for one in steps if isinstance(one, Step)), predictor, decision)
 
     @cached_property
     def schema(self) -> Schema:
-        """The columns that the model needs. A discretizer leaves categories to a later step."""
-        first, *others = (one.schema for one in (*self.steps, self.predictor))
-        later = {column.name: column for schema in others for column in schema.columns}
-        return first.with_columns(
-            later.get(one.name, one) if one.kind == "nominal" and not one.categories else one
-            for one in first.columns
-        )
+        """The columns that the model needs, each as the first step that looks at it reads it."""
+        schema = self.predictor.schema
+        for step in reversed(self.steps):
+            schema = step.schema.with_columns(step.columns_in(schema.columns))
+        return schema
 
     def prepared(self, table: Any) -> Source:
         """Return a table that has the columns of `schema` as the predictor sees it."""
         source = as_source(table)
-        if source.names != self.schema.names:
+        if self.schema.names not in (source.names, []):
             source = as_source(
                 source.select(column_positions(self.schema.names, source.names, "The new table"))
             )

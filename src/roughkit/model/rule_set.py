@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from typing import Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from roughkit.arrays import Array, Floats, Ints
 from roughkit.errors import InputError
@@ -39,6 +41,14 @@ class RuleSet(Predictor, frozen=True):
         if self.prior.shape != self.classes.shape or len(self.labels) != len(self.rules):
             raise ValueError("the priors do not match the classes")
         _ = self.is_voting, self.otherwise
+
+    def without_unused(self) -> Self:
+        names = {condition.column for rule in self.rules for condition in rule.conditions}
+        return replace(self, schema=self.schema.keeping({self.schema.positions[n] for n in names}))
+
+    @cached_property
+    def narrowed(self) -> Self:
+        return replace(self, schema=self.matcher.schema)
 
     @cached_property
     def is_voting(self) -> bool:

@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Callable
-from typing import ClassVar, TypeVar
+from functools import cached_property
+from typing import ClassVar, Self, TypeVar
 
 import numpy as np
+from msgspec.structs import replace
 
 from roughkit.arrays import Floats, Ints
 from roughkit.model.record import Predictor
@@ -12,7 +14,7 @@ from roughkit.neighbors.points import Points
 from roughkit.neighbors.space import LearnedSpace, RangeSpace
 from roughkit.runtime.progress import LONG_RUN_SECONDS, announce_cost
 from roughkit.runtime.threads import run_blocks, thread_count
-from roughkit.table import Source, Table, encode_table
+from roughkit.table import Schema, Source, Table, encode_table
 
 Result = TypeVar("Result")
 
@@ -27,6 +29,31 @@ class TrainingRows(Predictor, frozen=True):
     space: RangeSpace | LearnedSpace
 
     holds_training_rows: ClassVar[bool] = True
+
+    def without_unused(self) -> Self:
+        if not isinstance(self.space, LearnedSpace):
+            return self
+        used, values = (
+            self.space.used(len(self.schema.columns)),
+            np.zeros_like(self.training_values),
+        )
+        values[used] = self.training_values[used]
+        return self._alike(
+            self.schema.keeping(set(used.tolist())), values, self.space.keeping(self.schema)
+        )
+
+    @cached_property
+    def narrowed(self) -> Self:
+        if not isinstance(self.space, LearnedSpace):
+            return self
+        used, space = self.space.used(len(self.schema.columns)), self.space.narrowed(self.schema)
+        return self._alike(self.schema.select(used), self.training_values[used], space)
+
+    def _alike(self, schema: Schema, values: Floats, space: LearnedSpace) -> Self:
+        """Return a record that places every row alike, and so can share the search index."""
+        record = replace(self, schema=schema, training_values=values, space=space)
+        vars(record).update({key: one for key, one in vars(self).items() if key != "narrowed"})
+        return record
 
     def _training_points(self, n_jobs: int | None) -> Points:
         """Place the training rows, having checked all that the kernels rely on."""

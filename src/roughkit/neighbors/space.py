@@ -2,6 +2,7 @@
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from roughkit.arrays import Bools, Floats, Ints
 from roughkit.neighbors import constants
@@ -9,7 +10,7 @@ from roughkit.neighbors.directions import Directions, learn_directions
 from roughkit.neighbors.points import Points, as_points, range_points, range_scaled, sample_rows
 from roughkit.neighbors.weights import fit_weights, learn_weights
 from roughkit.runtime.threads import run_each
-from roughkit.table import Table
+from roughkit.table import Schema, Table
 from roughkit.table.scaling import Scaling, learn_scaling
 
 _PLACED_ROWS = 2048
@@ -51,6 +52,34 @@ class LearnedSpace(msgspec.Struct, frozen=True, tag=True):
 
         parts = run_each(placed, range(0, table.n_rows, _PLACED_ROWS), n_jobs)
         return Points(np.hstack([part.values for part in parts]), parts[0].caps, parts[0].gaps)
+
+    def used(self, n_columns: int) -> Ints:
+        """Return the columns that a feature or a direction reads."""
+        terms = self.directions.columns if self.directions else self.features
+        return np.unique(
+            np.append(np.arange(n_columns), self.holed)[np.append(self.features, terms)]
+        )
+
+    def keeping(self, schema: Schema) -> "LearnedSpace":
+        """Return the same space for a table in which the unused columns have no order."""
+        is_kept = np.isin(np.flatnonzero(schema.ordered), self.used(len(schema.columns)))
+        return replace(
+            self, scaling=Scaling(self.scaling.knots[is_kept], self.scaling.levels[is_kept])
+        )
+
+    def narrowed(self, schema: Schema) -> "LearnedSpace":
+        """Return the same space for a table of the used columns alone."""
+        n_columns, directions = len(schema.columns), self.directions
+        used = self.used(n_columns)
+        is_holed = np.isin(self.holed, used)
+        sources = np.append(used, n_columns + np.flatnonzero(is_holed))
+        return replace(
+            self.keeping(schema),
+            holed=used.searchsorted(self.holed[is_holed]),
+            features=sources.searchsorted(self.features),
+            directions=directions
+            and replace(directions, columns=sources.searchsorted(directions.columns)),
+        )
 
 
 def _features(table: Table, scaling: Scaling, incomplete: Ints) -> Floats:

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from roughkit.analysis.analyze import run_analysis
-from roughkit.analysis.prepare.labelled import is_path
+from roughkit.analysis.prepare.frames import is_path
 from roughkit.analysis.settings import Settings
 from roughkit.analysis.summary import Summary
 from roughkit.io.output import PathLike

@@ -1,6 +1,7 @@
 """Dates and times of day as people write them."""
 
 import re
+from collections.abc import Iterator
 
 import polars as pl
 
@@ -20,12 +21,14 @@ _DAYS = {
     "%d{0}%B{1}{year}": rf"{_SHORT}(\.? |[-/]|){_MONTH}([.,]? |[-/]|)({_YEAR})",
     "%B{0}%d{1}{year}": rf"{_MONTH}(\.? |[-/]){_SHORT}(,? |[-/])({_YEAR})",
 }
+_MONTH_OF_YEAR = rf"{_MONTH}([.,]? |[-/])[0-9]{{4}}"  # stands for its first day
 _BEFORE_TIME = "T|,? +"
 _VERSION = rf"^\s*(?:[0-9]\.{_SHORT}|{_SHORT}\.[0-9])\.[0-9]{{2}}\s*$"
 _MOST_SPELLINGS = 25  # formats tried on a column; each costs a pass, and later ones are strays
 FIRST_SHORT_YEAR = 1950  # tables hold more past dates than future ones
 
-DATETIME = rf"^\s*(?:(?:{'|'.join(_DAYS.values())})(?:(?:{_BEFORE_TIME})(?:{_TIME}))?|{_TIME})\s*$"
+_DAY = "|".join(_DAYS.values())
+DATETIME = rf"^\s*(?:(?:{_DAY})(?:(?:{_BEFORE_TIME})(?:{_TIME}))?|{_MONTH_OF_YEAR}|{_TIME})\s*$"
 _PAST_TWELVE, _UP_TO_TWELVE, _MARK = (
     "(?:1[3-9]|2[0-9]|3[01])",
     "(?:0?[1-9]|1[0-2])",
@@ -35,6 +38,19 @@ ORDER_MATTERS = rf"^\s*{_SHORT}[-/.]"
 DAY_FIRST = rf"^\s*{_PAST_TWELVE}{_MARK}{_UP_TO_TWELVE}{_MARK}(?:{_YEAR})(?:[^0-9]|$)"
 MONTH_FIRST = rf"^\s*{_UP_TO_TWELVE}{_MARK}{_PAST_TWELVE}{_MARK}(?:{_YEAR})(?:[^0-9]|$)"
 EITHER_FIRST = rf"^\s*{_UP_TO_TWELVE}{_MARK}{_UP_TO_TWELVE}{_MARK}(?:{_YEAR})(?:[^0-9]|$)"
+
+
+def open_order_rows(text: pl.Series) -> Iterator[int]:
+    """Yield the rows whose date depends on whether the day or the month comes first."""
+    for row in text.str.contains(EITHER_FIRST).arg_true():
+        first, second = map(int, re.findall(r"\d+", text[row])[:2])
+        if first != second:
+            yield row
+
+
+def usual_order(text: pl.Series) -> bool | None:
+    """With points between the parts, the day comes first in every country."""
+    return None if text.str.contains(r"^[0-9]+[-/]").any() else True
 
 
 def parse_datetimes(text: pl.Series, *, day_first: bool) -> pl.Series:
@@ -65,6 +81,8 @@ def _format_of(cell: str, day_first: bool) -> str | None:
         return None
     if re.fullmatch(_TIME, cell):
         return None if "+" in cell or "-" in cell else _time_format(cell)
+    if found := re.fullmatch(_MONTH_OF_YEAR, cell):
+        return f"%B{found[1]}%Y"
     first, second = ("%d", "%m") if day_first else ("%m", "%d")
     for template, pattern in _DAYS.items():
         if found := re.fullmatch(rf"{pattern}(?:({_BEFORE_TIME})({_TIME}))?", cell):
@@ -82,6 +100,8 @@ def _time_format(time: str) -> str:
 
 
 def _parsed(text: pl.Series, format: str) -> pl.Series:
+    if "%B" in format and "%d" not in format:
+        text, format = "1 " + text, f"%d {format}"
     if "%d" not in format:
         return text.str.to_time(format, strict=False, cache=False)
     if "%M" in format:

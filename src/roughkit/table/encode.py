@@ -1,17 +1,23 @@
 """Learning a schema from a table, and encoding rows by it."""
 
-import datetime as dt
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
-from roughkit.arrays import Bools, Floats, Ints
+from roughkit.arrays import Array, Bools, Floats, Ints
 from roughkit.errors import InputError, unknown_name
-from roughkit.table.schema import UNSEEN, Category, Column, Kind, Schema, Table
+from roughkit.table.feed import current_feed, training_facts
+from roughkit.table.schema import UNSEEN, Column, Kind, Schema, Table
 from roughkit.table.sources import Source, as_source
-from roughkit.table.units import format_value, kind_of, to_number
+from roughkit.table.spellings import MISSING, MISSING_AMONG_NUMBERS, marked_numbers, respelt
+from roughkit.table.units import kind_of, to_number
+from roughkit.table.values import category_of, codes_of, comparable, numbers_of
+
+LARGEST_EXACT = 2**53
+"""Past this, float64 holds only some of the integers."""
 
 LARGEST_NUMBER = 1e300
 """Past this, the difference of two values could overflow."""
@@ -24,12 +30,15 @@ _TEMPORAL: dict[str, Kind] = {
 }
 
 
-def learn_table(X: Any, categorical_features: Any = None) -> Table:
+def learn_table(
+    X: Any, categorical_features: Any = None, *, missing: Sequence[str] = (), verbatim: bool = False
+) -> Table:
     """Decide what each column holds, and encode the rows.
 
     By default text, categorical and boolean columns are nominal. `categorical_features` (names,
     indices or a mask) lists the nominal columns instead; a column that it leaves out is still
-    nominal if its values are not numbers.
+    nominal if its values are not numbers. Unless `verbatim`, spellings are folded, and the usual
+    markers and those in `missing` are missing values.
     """
     source = as_source(X)
     names, storage = source.names, source.storage
@@ -41,21 +50,56 @@ def learn_table(X: Any, categorical_features: Any = None) -> Table:
         listed = set(column_positions(categorical_features, names, "categorical_features"))
     plain = [at for at, held in enumerate(storage) if held == "number" and at not in (listed or ())]
     values = _with_numbers(source, range(len(names)), plain)
-    others = {}
+    for number in marked_numbers(missing):
+        values[values == number] = np.nan
+    markers = None if verbatim or source.read_as else MISSING | set(map(str.strip, missing))
+    others: dict[int, dict[str, Any]] = {}
     for position in sorted(set(range(len(names))).difference(plain)):
         nominal = None if listed is None else position in listed
-        others[position], values[position] = _learn_column(source, position, nominal)
-    low, high = (np.nan_to_num(bound).tolist() for bound in _checked_bounds(values, names))
-    columns = [Column(name, "number", *ends) for name, *ends in zip(names, low, high, strict=True)]
+        others[position], values[position] = _learn_column(source, position, nominal, markers)
+    low, high = _checked_bounds(values, names)
+    for at in (
+        np.flatnonzero(np.fmax(high, -low) >= LARGEST_EXACT).tolist() if listed is None else ()
+    ):
+        if storage[at] not in _TEMPORAL and are_inexact(source.factorize(at)[1]):
+            others[at], values[at] = _learn_column(source, at, True, markers)
+            low[at], high[at] = 0, len(others[at]["categories"]) - 1
+    facts = zip(names, *np.nan_to_num([low, high]).tolist(), *training_facts(values), strict=True)
+    columns = [
+        Column(name, "number", *ends, missing=tuple(missing), missing_share=share, central=central)
+        for name, *ends, share, central in facts
+    ]
     for at, found in others.items():
-        columns[at] = Column(names[at], low=low[at], high=high[at], **found)
+        columns[at] = replace(columns[at], **found)
+        if columns[at].kind != "number":
+            columns[at] = replace(columns[at], central=None)
+    for at, known in enumerate(source.read_as):
+        if known.missing or known.spellings or known.decimal or known.day_first is not None:
+            columns[at] = _read_like(columns[at], known)
     return Table(Schema(tuple(columns), source.header is not None), values)
+
+
+def are_inexact(values: Sequence[Any]) -> bool:
+    """Tell whether there are integers that would change as float64, and so may run together."""
+    return any(isinstance(value, int) and int(float(value)) != value for value in values)
+
+
+def _read_like(column: Column, known: Column) -> Column:
+    present = set(column.categories)
+    return replace(
+        column,
+        spellings=tuple(pair for pair in known.spellings if pair[1] in present),
+        missing=known.missing,
+        decimal=known.decimal,
+        day_first=known.day_first,
+    )
 
 
 def encode_table(X: Any, schema: Schema, positions: Sequence[int] | None = None) -> Table:
     """Encode new rows by a learnt schema; its column j is at `positions[j]` in `X`.
 
-    Categories match by value, whatever type holds them. An unknown one becomes `UNSEEN`.
+    A cell is read as it would be in a file, whatever type holds it. An unknown category becomes
+    `UNSEEN`.
     """
     source = as_source(X)
     positions = range(len(schema.columns)) if positions is None else positions
@@ -64,6 +108,8 @@ def encode_table(X: Any, schema: Schema, positions: Sequence[int] | None = None)
     for at in sorted(set(range(len(values))).difference(plain)):
         values[at] = _encode_column(source, positions[at], schema, at)
     _checked_bounds(values, schema.names)
+    if feed := current_feed.get():
+        feed.add_columns(schema, values, source.n_rows)
     return Table(schema, values)
 
 
@@ -79,10 +125,14 @@ def block_encoder(
         source.number_column(at) if slot in plain else _encode_column(source, at, schema, slot)
         for slot, at in enumerate(positions)
     ]
+    singles = [slot for slot in plain if source.is_single[positions[slot]]]
+    if feed := current_feed.get():
+        feed.add_columns(schema, columns, source.n_rows)
 
     def encode(rows: slice) -> Floats:
         values = np.array([column[rows] for column in columns], dtype=np.float64)
         values = values.reshape(len(columns), rows.stop - rows.start)
+        _to_decimals(values, singles)
         _checked_bounds(values, schema.names, rows.start)
         return values
 
@@ -90,19 +140,39 @@ def block_encoder(
 
 
 def _plain_slots(source: Source, schema: Schema, positions: Sequence[int]) -> list[int]:
-    """Return the schema's number columns that also arrive as numbers."""
-    storage, pairs = source.storage, zip(positions, schema.columns, strict=True)
-    return [slot for slot, (at, one) in enumerate(pairs) if storage[at] == "number" == one.kind]
+    """Return the schema's number columns that arrive as numbers and have no markers."""
+    storage, pairs = source.storage, enumerate(zip(positions, schema.columns, strict=True))
+    return [
+        slot for slot, (at, one) in pairs if storage[at] == "number" == one.kind and not one.missing
+    ]
 
 
 def _encode_column(source: Source, position: int, schema: Schema, slot: int) -> Floats:
-    column = schema.columns[slot]
-    if _comparable(column.kind, _TEMPORAL.get(source.storage[position])):
+    column, storage = schema.columns[slot], source.storage[position]
+    if comparable(column.kind, _TEMPORAL.get(storage)):
         return source.microseconds(position)
+    if storage == "number" == column.kind:
+        values = _with_numbers(source, [position], [0])[0]
+    elif column.kind == "nominal":
+        return _encode_nominal(source, position, schema, slot)
+    else:
+        indices, distinct = source.factorize(position)
+        values = _spread(numbers_of(_present(indices, distinct), column), indices)
+    for number in marked_numbers(column.missing) if column.kind == "number" else ():
+        values[values == number] = np.nan
+    return values
+
+
+def _encode_nominal(source: Source, position: int, schema: Schema, slot: int) -> Floats:
     indices, distinct = source.factorize(position)
-    if column.kind == "nominal":
-        return _spread(_codes(distinct, schema.codes[slot]), indices)
-    return _spread([_number(value, column) for value in _present(indices, distinct)], indices)
+    column, codes = schema.columns[slot], codes_of(distinct, schema, slot)
+    values = _spread(codes, indices)
+    if UNSEEN in codes and column.categories and (feed := current_feed.get()):
+        unseen = indices[values == UNSEEN]
+        if len(unseen):
+            firsts = np.sort(np.unique(unseen, return_index=True)[1])
+            feed.add_unseen(column.name, len(unseen), [distinct[at] for at in unseen[firsts]])
+    return values
 
 
 def column_positions(columns: Any, names: Sequence[str], parameter: str) -> list[int]:
@@ -129,13 +199,24 @@ def column_positions(columns: Any, names: Sequence[str], parameter: str) -> list
 def _with_numbers(source: Source, positions: Sequence[int], plain: list[int]) -> Floats:
     """Return the array for the columns at `positions`, filled in at the slots `plain`."""
     if plain and len(plain) == len(positions):
-        return source.numbers(positions)
-    values = np.empty((len(positions), source.n_rows))
-    step = max(4_000_000 // source.n_rows, 1)  # never a second copy of a long table
-    for start in range(0, len(plain), step):
-        slots = plain[start : start + step]
-        values[slots] = source.numbers([positions[slot] for slot in slots])
+        values = source.numbers(positions)
+    else:
+        values = np.empty((len(positions), source.n_rows))
+        step = max(4_000_000 // source.n_rows, 1)  # never a second copy of a long table
+        for start in range(0, len(plain), step):
+            slots = plain[start : start + step]
+            values[slots] = source.numbers([positions[slot] for slot in slots])
+    if plain and any(is_single := source.is_single):
+        _to_decimals(values, [slot for slot in plain if is_single[positions[slot]]])
     return values
+
+
+def _to_decimals(values: Array, slots: list[int]) -> None:
+    if slots:
+        from roughkit.table.single import to_decimals  # only float32 needs a kernel
+
+        for slot in slots:
+            to_decimals(values[slot])
 
 
 def _checked_bounds(
@@ -153,7 +234,7 @@ def _checked_bounds(
 
 
 def _learn_column(
-    source: Source, position: int, nominal: bool | None
+    source: Source, position: int, nominal: bool | None, markers: frozenset[str] | None
 ) -> tuple[dict[str, Any], Floats]:
     """Return the fields of a `Column` that is not plain numbers, and its encoded values."""
     storage = source.storage[position]
@@ -163,6 +244,9 @@ def _learn_column(
     is_ordered = storage == "ordered"
     if not is_ordered:
         distinct = _present(indices, distinct)
+    spellings: dict[str, str] = {}
+    if markers is not None:
+        distinct, spellings = _respelt(indices, distinct, markers, folds=not is_ordered)
     known = [value for value in distinct if value is not None]
     if nominal is False and not is_ordered and known and all(map(_reads_as_number, known)):
         return {}, _spread([np.nan if v is None else float(v) for v in distinct], indices)
@@ -172,12 +256,30 @@ def _learn_column(
             utc = kind == "datetime" and any(getattr(value, "tzinfo", None) for value in known)
             numbers = [np.nan if value is None else to_number(value) for value in distinct]
             return {"kind": kind, "utc": utc}, _spread(numbers, indices)
-    categories = list(dict.fromkeys(map(_category, known)))
+    categories = list(dict.fromkeys(map(category_of, known)))
     if not is_ordered:
         categories.sort(key=lambda category: (isinstance(category, str), category))
-    codes = _codes(distinct, {category: code for code, category in enumerate(categories)})
+    code_of = {category: code for code, category in enumerate(categories)}
+    codes = [np.nan if value is None else code_of[category_of(value)] for value in distinct]
     fields = {"kind": "nominal", "categories": tuple(categories), "ordered": is_ordered}
-    return fields, _spread(codes, indices)
+    return fields | {"spellings": tuple(spellings.items())}, _spread(codes, indices)
+
+
+def _respelt(
+    indices: Ints, distinct: list[Any], markers: frozenset[str], *, folds: bool
+) -> tuple[list[Any], dict[str, str]]:
+    """Return the values with None for markers and the rest folded, and what was folded."""
+    counts = np.bincount(indices.astype(np.intp) + 1, minlength=len(distinct) + 1)[1:].tolist()
+    texts: Counter[str] = Counter()
+    for value, n_rows in zip(distinct, counts, strict=True):
+        if isinstance(value, str):
+            texts[value] += n_rows
+    if any(value is not None and not isinstance(value, str) for value in distinct):
+        markers |= MISSING_AMONG_NUMBERS
+    changes = respelt(texts, markers)
+    spellings = {cell: to for cell, to in changes.items() if to is not None and folds}
+    gone = {*marked_numbers(markers), *(cell for cell, to in changes.items() if to is None)}
+    return [None if one in gone else spellings.get(one, one) for one in distinct], spellings
 
 
 def _present(indices: Ints, distinct: list[Any]) -> list[Any]:
@@ -211,50 +313,3 @@ def _reads_as_number(value: Any) -> bool:
     except (TypeError, ValueError):
         return False
     return True
-
-
-def _category(value: Any) -> Category:
-    if isinstance(value, float) and value.is_integer():
-        return int(value)  # a missing value turns a column of codes into floats
-    is_plain = type(value) in (str, bool, int) or (type(value) is float and np.isfinite(value))
-    return value if is_plain else format_value(value)
-
-
-def _codes(distinct: list[Any], codes: dict[Category, int]) -> list[float]:
-    found = [np.nan if value is None else codes.get(_category(value), UNSEEN) for value in distinct]
-    if UNSEEN not in found:
-        return found
-    # The code 7 and the flag True may come back as text from a file, or the other way round.
-    by_text = {_as_text(category): code for category, code in codes.items()}
-    return [
-        by_text.get(_as_text(_category(value)), UNSEEN) if code == UNSEEN else code
-        for value, code in zip(distinct, found, strict=True)
-    ]
-
-
-def _as_text(category: Category) -> str:
-    text = str(category)
-    return text.lower() if text.lower() in ("true", "false") else text
-
-
-def _comparable(kind: Kind, other: Kind | None) -> bool:
-    return kind == other or {kind, other} == {"date", "datetime"}
-
-
-def _number(value: Any, column: Column) -> float:
-    if value is None:
-        return np.nan
-    try:
-        if column.kind == "number":
-            return float(value)
-        if isinstance(value, str):
-            value = cast(Any, dt.time if column.kind == "time" else dt.datetime).fromisoformat(
-                value
-            )
-        if _comparable(column.kind, kind_of(value)):
-            return to_number(value)
-    except (TypeError, ValueError):
-        pass
-    raise InputError(
-        f"Column {column.name!r} held {column.kind}s in training, but now holds {value!r}."
-    )

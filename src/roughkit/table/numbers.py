@@ -26,8 +26,8 @@ WITH_MARK = {".": _number(_body(r"\.", ",")), ",": _number(_body(",", r"\."))}
 NUMBER = "|".join(WITH_MARK.values())
 EITHER_MARK = r"^[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9.,]*$"
 """Like 1,234: a thousand times larger by one reading than by the other."""
-CODE = r"^(?:0[0-9]+|[0-9]{20,})$"
-"""Digits that would not survive as a number: with a leading zero, or too many."""
+CODE = r"^(?:0[0-9]+|-?(?:9[2-9][0-9]{17}|[0-9]{20,}))$"
+"""Digits that would not survive as a number: with a leading zero, or too many for 64 bits."""
 
 
 def bare(text: pl.Series, mark: str | None) -> tuple[pl.Series, pl.Series]:
@@ -52,6 +52,16 @@ def plain_digits(text: pl.Series, mark: str) -> pl.Series:
     signed = pl.when(is_negative).then("-" + digits).otherwise(digits)
     signed = pl.when(digits == "").then(pl.lit("0")).otherwise(signed)
     return text.to_frame().select(pl.when(is_number).then(signed).alias("")).to_series()
+
+
+def digits_by_either(text: pl.Series, mark: str, *, only: bool = False) -> pl.Series:
+    """Like `plain_digits`, but a cell that just the other mark can read is clear, unless `only`."""
+    digits = plain_digits(text, mark)
+    if digits.null_count() > text.null_count() and not only:
+        digits = digits.fill_null(plain_digits(text, "," if mark == "." else "."))
+    if digits.null_count() > text.null_count():
+        digits = digits.fill_null(text.set(~text.str.contains("(?i)^[-+]?inf(inity)?$"), None))
+    return digits
 
 
 def without_point(text: pl.Series) -> pl.Series:

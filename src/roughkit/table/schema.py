@@ -1,6 +1,6 @@
 """What was learnt about each column, and a table encoded by it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, Self
@@ -38,6 +38,14 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     decimal: str | None = None
     day_first: bool | None = None
     """How numbers and dates that come as text are written, if training showed it."""
+    missing_share: float | None = None
+    central: tuple[float, float] | None = None
+    """The share of training rows without a value, and the range of 95% of the numbers."""
+
+    @classmethod
+    def unused(cls, name: str) -> "Column":
+        """Return a column of which only the name is kept. Any cell may stand in it."""
+        return cls(name, "nominal")
 
 
 class Schema(msgspec.Struct, frozen=True, dict=True):
@@ -80,6 +88,16 @@ class Schema(msgspec.Struct, frozen=True, dict=True):
         return np.array([column.high for column in self.columns], dtype=np.float64) - self.low
 
     @cached_property
+    def central(self) -> Floats:
+        """Columns by 2: the range of most numbers. Other kinds, such as dates, have no bounds."""
+        return np.array(
+            [
+                one.central or (one.low, one.high) if one.kind == "number" else (-np.inf, np.inf)
+                for one in self.columns
+            ]
+        )
+
+    @cached_property
     def codes(self) -> dict[int, dict[Category, int]]:
         """For each nominal column's position, the code of every category and other spelling."""
         codes = {}
@@ -89,19 +107,22 @@ class Schema(msgspec.Struct, frozen=True, dict=True):
             codes[position] = {other: own[to] for other, to in column.spellings if to in own} | own
         return codes
 
+    @cached_property
+    def matchers(self) -> dict[int, Callable[[str], str | None]]:
+        """By position, the `Matcher` of each column that has needed one so far."""
+        return {}
+
     def with_columns(self, columns: Iterable[Column]) -> Self:
         return type(self)(tuple(columns), self.named)
 
     def select(self, positions: Sequence[int] | Ints) -> Self:
         return self.with_columns(self.columns[position] for position in positions)
 
-    def with_spellings(self, spellings: Mapping[str, Mapping[str, str]]) -> Self:
-        """Return the schema that also reads, by column name, each spelling as its category."""
+    def keeping(self, positions: Collection[int]) -> Self:
+        """Return the schema with nothing left of the other columns but their names."""
         return self.with_columns(
-            msgspec.structs.replace(column, spellings=tuple(spellings[column.name].items()))
-            if column.name in spellings
-            else column
-            for column in self.columns
+            column if at in positions else Column.unused(column.name)
+            for at, column in enumerate(self.columns)
         )
 
 

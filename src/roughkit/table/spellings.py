@@ -12,11 +12,15 @@ MISSING_AMONG_NUMBERS = frozenset({"NA", "na", "NaN", "nan", "NAN", "<NA>", "NaT
 
 PADDING = " \t\r\n\0\u00a0\u2007\u202f\u3000\u200b\ufeff"
 
+MOST_CATEGORIES = 20_000
+"""A column with more values holds identifiers or prose. They are trimmed, but not folded."""
+
 _SHORTEST_WORD = 3  # letters; in fewer, case tells units and grades apart
 _SHORTEST_MIXED_CASE_WORD = 5  # from here, one irregular spelling is a name (iPhone) and no code
 _SHORT_WORDS = {"yes", "no", "true", "false", "ok", "ja", "si", "sí"}
 _ANSWER_PAIRS = ({"y", "n"}, {"m", "f"}, {"t", "f"})
 _DECIMAL = re.compile(r"[-+]?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")
+PLAIN_NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _DIGITS = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+")
 
 
@@ -37,6 +41,11 @@ def _cased(text: str) -> str:
 
 def are_numbers(values: Iterable[str]) -> bool:
     return all(value in MISSING_AMONG_NUMBERS or _DIGITS.fullmatch(value) for value in values)
+
+
+def marked_numbers(markers: Iterable[str]) -> list[float]:
+    """Return the markers that are numbers, which mark that number however it is written."""
+    return [float(text) for text in map(str.strip, markers) if PLAIN_NUMBER.fullmatch(text)]
 
 
 def is_one_word(spellings: Collection[str], keys: Collection[str]) -> bool:
@@ -74,14 +83,27 @@ def fold_spellings(counts: Mapping[str, int]) -> dict[str, str]:
     return {cell: category for cell, category in pairs if cell != category}
 
 
-class Matcher:
-    """Reads cells as the categories of a model's column."""
+def respelt(counts: Mapping[str, int], markers: Collection[str]) -> dict[str, str | None]:
+    """Map each cell of a training column that is no category as it stands to one, or to None."""
+    values = {cell: count for cell, count in counts.items() if tidy(cell) not in markers}
+    if are_numbers(map(tidy, values)):
+        values = {cell: n for cell, n in values.items() if tidy(cell) not in MISSING_AMONG_NUMBERS}
+    changes: dict[str, str | None] = dict.fromkeys(counts.keys() - values.keys())
+    if len(values) <= MOST_CATEGORIES:
+        return changes | fold_spellings(values)
+    return changes | {cell: bare for cell in values if (bare := cell.strip(PADDING)) != cell}
 
-    def __init__(self, column: Column, markers: Collection[str]) -> None:
+
+class Matcher:
+    """Reads cells as the categories of a model's column. A category outranks a marker."""
+
+    def __init__(self, column: Column, markers: Collection[str] = MISSING) -> None:
+        markers = {*markers, *map(str.strip, column.missing)}
         own = [str(category) for category in column.categories]
         self._exact = {tidy(text): text for text in own}
         self._exact |= dict(column.spellings) | {text: text for text in own}
         self._markers = {*markers, *(MISSING_AMONG_NUMBERS if own and are_numbers(own) else ())}
+        self._marked = marked_numbers(markers)
         self._alike: dict[str | float, list[str]] = {}
         for text in own:
             self._alike.setdefault(_value_or_key(text), []).append(text)
@@ -92,9 +114,10 @@ class Matcher:
         for text in (cell, tidy(cell)):
             if text in self._exact:
                 return self._exact[text]
-        if text in self._markers:
+        key = _value_or_key(text)
+        if text in self._markers or key in self._marked:
             return None
-        alike = self._alike.get(key := _value_or_key(text), [])
+        alike = self._alike.get(key, [])
         if len(alike) == 1 and (isinstance(key, float) or is_one_word([text, *alike], self._keys)):
             return alike[0]
         return text

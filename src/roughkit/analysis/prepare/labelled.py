@@ -1,36 +1,34 @@
 """A table made ready to learn from: its target found and checked, its useless columns gone."""
 
-import os
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import msgspec
 import numpy as np
-import polars as pl
 
+from roughkit.analysis.prepare.frames import open_whole
 from roughkit.analysis.prepare.screening import repeated_identifiers, useless_columns
 from roughkit.analysis.prepare.target import checked_classes
 from roughkit.analysis.settings import Settings
 from roughkit.arrays import Array, Floats, Ints
-from roughkit.errors import InputError, check_column, option, unknown_name, warn
+from roughkit.errors import InputError, check_column, option, warn
 from roughkit.io.info import TableInfo
-from roughkit.io.read import read_table
 from roughkit.runtime.progress import task
-from roughkit.table import Column, Source, Table, as_source, learn_table
+from roughkit.table import Column, Source, Table, learn_table
 from roughkit.table.sources import column_source
+from roughkit.table.sources.in_table import TableSource
 from roughkit.text import listed
 
 
 @dataclass(frozen=True)
 class Labelled:
-    """The labelled rows: `rows` as they came, `table` encoded, both of the usable columns only.
+    """The labelled rows: `table` has their usable columns, encoded.
 
     `row_numbers` are their places in the whole table, from 1. `groups` and `times` are the
     encoded columns named by those options. `possible_groups` are columns that `group` may need.
     """
 
-    rows: Source
     table: Table
     target: str
     classes: Array
@@ -57,35 +55,20 @@ class Labelled:
 
     def take(self, rows: Ints | None = None) -> Source:
         """Return some rows, or all, for an estimator."""
-        if any(column.kind != "number" for column in self.table.schema.columns):
-            return self.rows if rows is None else as_source(self.rows.take(rows))
-        # A frame costs microseconds for each column, which a wide table would pay in every fit.
-        source = as_source((self.table if rows is None else self.table.take(rows)).values.T)
-        source.header = self.names
-        return source
-
-
-def select(source: Source, positions: Sequence[int]) -> Source:
-    """Return those columns under their names, even out of an array."""
-    chosen = as_source(source.select(positions))
-    chosen.header = [source.names[position] for position in positions]
-    return chosen
-
-
-def is_path(table: Any) -> bool:
-    return isinstance(table, str | os.PathLike)
+        return TableSource(self.table if rows is None else self.table.take(rows))
 
 
 def read_labelled(table: Any, settings: Settings) -> Labelled:
     """Read a file or take a frame, and refuse what no class can be learnt from."""
     with task("Reading the table"):
-        source, info = _opened(table, settings)
-        return as_labelled(source, info, settings, np.arange(1, source.n_rows + 1))
+        whole, info = open_whole(table, settings.target, settings.reading)
+        return as_labelled(whole, info, settings, np.arange(1, whole.n_rows + 1))
 
 
-def as_labelled(source: Source, info: TableInfo, settings: Settings, numbers: Ints) -> Labelled:
+def as_labelled(whole: Table, info: TableInfo, settings: Settings, numbers: Ints) -> Labelled:
     """Make ready the rows that have those `numbers` in the whole table."""
-    whole = learn_table(source)
+    for sentence in info.warnings:
+        warn(sentence)
     target, column, encoded = _target(whole, info, settings.target)
     rows = np.flatnonzero(~np.isnan(encoded))
     classes, labels = checked_classes(column, encoded[rows], whole)
@@ -104,43 +87,23 @@ def as_labelled(source: Source, info: TableInfo, settings: Settings, numbers: In
             if ignored
             else f"The table has no column but {target!r}. Check its {option('separator')}."
         )
-    chosen = as_source(source.select(usable))
     is_split_at_random = all(one is None for one in (settings.group, settings.time, settings.test))
     repeated = repeated_identifiers(whole, labels) if is_split_at_random else []
     return Labelled(
-        rows=chosen if len(rows) == source.n_rows else as_source(chosen.take(rows)),
         table=whole.select(usable),
         target=target,
         classes=classes,
         labels=labels,
         row_numbers=numbers[rows],
-        unlabelled=source.n_rows - len(rows),
+        unlabelled=len(numbers) - len(rows),
         ignored=ignored,
         groups=_encoded(whole, settings.group),
         possible_groups=[name for name in repeated if name != target],
         times=_times(whole, settings.time, rows),
-        info=info,
+        info=msgspec.structs.replace(
+            info, spellings={**info.spellings, target: dict(column.spellings)}
+        ),
     )
-
-
-def _opened(table: Any, settings: Settings) -> tuple[Source, TableInfo]:
-    if is_path(table):
-        frame, info = read_table(table, return_info=True, **settings.reading)
-        for sentence in info.warnings:
-            warn(sentence)
-        return as_source(frame), info
-    for name in settings.reading.keys() - {"ignore"}:
-        raise InputError(f"{option(name)} is no option for a table that is already in memory.")
-    source = as_source(table)
-    if source.header is None:
-        cells = np.asarray(source.native).T.tolist()
-        source = as_source(pl.DataFrame(dict(zip(source.names, cells, strict=True)), strict=False))
-    ignore = settings.reading.get("ignore") or ()
-    ignore = (ignore,) if isinstance(ignore, str) else tuple(ignore)
-    for name in set(ignore).difference(source.names):
-        raise unknown_name("column", name, source.names)
-    wanted = [at for at, name in enumerate(source.names) if name not in ignore]
-    return as_source(source.select(wanted)), TableInfo("a frame", "frame", ignored=ignore)
 
 
 def _position(table: Table, info: TableInfo, name: str, role: str) -> int:

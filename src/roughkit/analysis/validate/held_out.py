@@ -51,7 +51,7 @@ def score_folds(
 
 def read_test_rows(data: Labelled, settings: Settings) -> NewRows:
     """Read the second table as the first was read. It needs every usable column."""
-    schema = data.table.schema.with_spellings(data.info.spellings)
+    schema = data.table.schema
     options = {name: value for name, value in settings.reading.items() if name not in _OWN_READING}
     return read_new_rows(
         settings.test, schema, data.classes, About.of(data.info, data.target), **options

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from roughkit.arrays import Bools, Ints
 from roughkit.errors import InputError, option
+from roughkit.io.columns.conventions import Convention
 from roughkit.io.columns.stacks import Named, Stack
 from roughkit.io.raw import Request, excerpt
 from roughkit.table import dates, numbers
@@ -31,6 +33,7 @@ class Checks:
     request: Request
     rows: Ints
     row_word: str
+    whole: str
 
     def are_numbers(self, text: Stack, values: pl.Series, is_whole: Bools) -> Bools:
         """Return which columns hold numbers, given each cell's value, if any."""
@@ -120,12 +123,23 @@ class Checks:
             )
 
     def refuse_open_order(self, text: Named) -> None:
-        for row in text.cells.str.contains(dates.EITHER_FIRST).arg_true():
-            first, second = map(int, re.findall(r"\d+", text.cells[row])[:2])
-            if first != second:
+        for row in dates.open_order_rows(text.cells):
+            raise InputError(
+                f"{self._cell(text, row)}, an ambiguous date: the day or the month may come "
+                f"first. Give {option('day_first', True)} or {option('day_first', False)}."
+            )
+
+    def refuse_change(self, text: Named, convention: Convention[Any]) -> None:
+        """Refuse a cell that contradicts how the earlier batches of its column were read."""
+        way, name = convention.settled.get(text.name), convention.ways.option
+        proofs = {} if way is None else convention.ways.proofs(text.cells)
+        for other, is_proof in proofs.items():
+            if other != way and is_proof.any():
                 raise InputError(
-                    f"{self._cell(text, row)}, an ambiguous date: the day or the month may come "
-                    f"first. Give {option('day_first', True)} or {option('day_first', False)}."
+                    f"{self._cell(text, is_proof.arg_true()[0])}, which needs "
+                    f"{option(name, other)}, but the rows before it were read as with "
+                    f"{option(name, way)}. Give the one that holds for the whole file, and correct "
+                    "any cell that differs."
                 )
 
     def refuse_infinity(self, columns: Mapping[str, pl.Series]) -> None:
@@ -140,4 +154,4 @@ class Checks:
         return f"Column {text.name!r} has {excerpt(text.cells[row])} ({self._place(row)})"
 
     def _place(self, row: int) -> str:
-        return f"{self.row_word} {self.rows[row]} of the file"
+        return f"{self.row_word} {self.rows[row]} of the {self.whole}"

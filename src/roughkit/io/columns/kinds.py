@@ -7,14 +7,16 @@ import polars as pl
 
 from roughkit.arrays import Ints
 from roughkit.io.columns.checks import Checks
-from roughkit.io.columns.conventions import DAY_FIRST, DECIMAL_MARK, Convention
+from roughkit.io.columns.conventions import Convention
 from roughkit.io.columns.nominals import read_nominals, without
 from roughkit.io.columns.stacks import Named, Stack, stacked
 from roughkit.io.info import Reading
 from roughkit.io.raw import RawTable, Request
 from roughkit.table import dates, numbers
+from roughkit.table.encode import LARGEST_EXACT, are_inexact
 from roughkit.table.schema import Column
-from roughkit.table.spellings import MISSING, MISSING_AMONG_NUMBERS, PADDING
+from roughkit.table.spellings import MISSING, MISSING_AMONG_NUMBERS, PADDING, marked_numbers
+from roughkit.table.ways import DAY_FIRST, DECIMAL_MARK
 
 _NATIVE: dict[str, tuple[Any, ...]] = {
     "date": (pl.Date, pl.Datetime),
@@ -34,28 +36,29 @@ class ColumnTyper:
     columns whose categories are known, and `spellings` collects what was folded in the rest.
     """
 
-    def __init__(self, table: RawTable, request: Request) -> None:
+    def __init__(self, table: RawTable, request: Request, known: dict[str, Column]) -> None:
         self._table, self._request, options = table, request, request.options
         reading = request.reading or Reading()
-        self.kinds: dict[str, str] = dict(table.declared)
-        self.known: dict[str, Column] = {}
+        self.kinds: dict[str, str] = {**table.declared, **{n: one.kind for n, one in known.items()}}
+        self.known = known
         self.spellings: dict[str, dict[str, str]] = {}
-        self.markers = tuple(dict.fromkeys([*reading.missing, *options.missing]))
+        recorded = (marker for column in known.values() for marker in column.missing)
+        self.markers = tuple(dict.fromkeys([*reading.missing, *recorded, *options.missing]))
         self._markers = {*map(str.strip, self.markers), *(() if table.verbatim else MISSING)}
         # A file with another separator comes from another program, which has habits of its own.
-        is_alike = reading.separator == table.separator
-        usual = reading.decimal if is_alike else None
+        separators = {reading.separator, table.separator}
+        is_alike = len(separators - {None}) < 2 and not table.verbatim
+        usual = reading.decimal if len(separators) == 1 else None
         usual = usual or ("." if table.verbatim or table.separator in (",", " ") else None)
-        self.decimal = Convention(
-            DECIMAL_MARK, options.decimal, usual, reading.decimal_by_column if is_alike else {}
-        )
-        self.day_first = Convention(
-            DAY_FIRST, options.day_first, reading.day_first, reading.day_first_by_column
-        )
+        marks = {name: one.decimal for name, one in known.items() if one.decimal and is_alike}
+        orders = {name: one.day_first for name, one in known.items() if one.day_first is not None}
+        self.decimal = Convention(DECIMAL_MARK, options.decimal, usual, marks)
+        self.day_first = Convention(DAY_FIRST, options.day_first, reading.day_first, orders)
 
     def type(self, rows: Ints, columns: Columns) -> Columns:
         """Return nameless columns, typed. `rows` are their rows' numbers in the file."""
-        checks = Checks(self.kinds, self._request, rows, self._table.row_word)
+        whole = "frame" if self._table.format == "frame" else "file"
+        checks = Checks(self.kinds, self._request, rows, self._table.row_word, whole)
         typed = {name: self._native(name, column) for name, column in columns.items()}
         text = {name: column for name, column in typed.items() if column.dtype == pl.String}
         respelt = {
@@ -75,16 +78,32 @@ class ColumnTyper:
         values: Columns = {}
         for kind, stack in candidates:
             values |= (self._numbers if kind == "number" else self._datetimes)(stack, checks)
+            if self._request.in_batches:
+                (self.decimal if kind == "number" else self.day_first).settle(stack.names)
         nominal = {name: column for name, column in text.items() if name not in values}
         folded, spellings = read_nominals(
             stacked(nominal, len(rows)), self._markers, self.known, verbatim=self._table.verbatim
         )
         self.spellings |= spellings
         typed |= values | folded
+        typed |= {n: self._integers(n, one) for n, one in typed.items() if one.dtype.is_integer()}
         # Whoever gets a whole table may yet leave such a column out.
         if self._request.in_batches or self._request.needed:
             checks.refuse_infinity(typed)
         return typed
+
+    def _integers(self, name: str, column: pl.Series) -> pl.Series:
+        """Long integers are codes, unless the column is known to hold numbers.
+
+        Whole, they stay exact. Batches hold their numbers as floats, so there they become text.
+        """
+        is_number = name in self.kinds
+        if not (is_number or self._request.in_batches):
+            return column
+        floats = column.cast(pl.Float64)
+        if not are_inexact(column.filter(floats.abs() >= LARGEST_EXACT).to_list()):
+            return column
+        return floats if is_number else column.cast(pl.String)
 
     def _native(self, name: str, column: pl.Series) -> pl.Series:
         """Return a column that the file holds typed, as text if it must become something else."""
@@ -111,8 +130,9 @@ class ColumnTyper:
         """Make null the numbers that the user calls missing, however they were spelt."""
         if not self.markers:
             return values
-        marked = pl.Series(self.markers).cast(pl.Float64, strict=False).drop_nulls()
-        return values.set(values.cast(pl.Float64).is_in(marked.to_list()), None)
+        dtype = values.dtype if values.dtype.is_float() else pl.Float64
+        marked = pl.Series(marked_numbers(self.markers), dtype=dtype)
+        return values.set(values.cast(dtype).is_in(marked.implode()), None)
 
     def _trimmed(self, text: pl.Series) -> pl.Series:
         return without(text.str.strip_chars(PADDING), self._markers | MISSING_AMONG_NUMBERS)
@@ -140,7 +160,9 @@ class ColumnTyper:
                 text = self._trimmed(text)
                 digits, values = numbers.bare(text, mark)
             if is_dressed := _lost(text, values):
-                digits = self._plain_digits(text, mark or ".")
+                digits = numbers.digits_by_either(text, mark or ".", only=bool(self.decimal.given))
+                for name, column in part.holding(text).columns().items():
+                    checks.refuse_change(Named(name, column), self.decimal)
                 values = digits.cast(pl.Float64, strict=False)
             part, values = part.holding(text), values.fill_nan(None)
             is_whole = part.count(values != values.floor()) == 0
@@ -158,15 +180,6 @@ class ColumnTyper:
                 typed[part.names[at]] = (integers if is_whole[at] else floats).column(at)
         return typed
 
-    def _plain_digits(self, text: pl.Series, mark: str) -> pl.Series:
-        """A cell that only the other mark can read is still clear, unless the user has chosen."""
-        digits = numbers.plain_digits(text, mark)
-        if _lost(text, digits) and self.decimal.given is None:
-            digits = digits.fill_null(numbers.plain_digits(text, "," if mark == "." else "."))
-        if _lost(text, digits):
-            digits = digits.fill_null(text.set(~text.str.contains("(?i)^[-+]?inf(inity)?$"), None))
-        return digits
-
     def _datetimes(self, stack: Stack, checks: Checks) -> Columns:
         typed: Columns = {}
         for name, column in stack.holding(self._trimmed(stack.cells)).columns().items():
@@ -174,10 +187,11 @@ class ColumnTyper:
             is_open = day_first is None and name not in self.day_first.indifferent
             if is_open:
                 checks.refuse_both_orders(text)
-            # With points, the day comes first in every country.
-            if is_open and not column.str.contains(r"^[0-9]+[-/]").any():
-                day_first, is_open = True, False
+                day_first = dates.usual_order(column)
+                is_open = day_first is None
             values = dates.parse_datetimes(column, day_first=bool(day_first))
+            if _lost(column, values):
+                checks.refuse_change(text, self.day_first)
             if (kind := self.kinds.get(name)) and type(values.dtype) not in _NATIVE[kind]:
                 values = pl.Series(dtype=_NATIVE[kind][0]).extend_constant(None, len(column))
             if checks.are_datetimes(text, values):

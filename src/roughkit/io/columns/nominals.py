@@ -10,16 +10,13 @@ from roughkit.io.columns.stacks import Stack
 from roughkit.table.schema import Column
 from roughkit.table.spellings import (
     MISSING_AMONG_NUMBERS,
+    MOST_CATEGORIES,
     PADDING,
     Matcher,
-    are_numbers,
-    fold_spellings,
     folded,
+    respelt,
     tidy,
 )
-
-MOST_CATEGORIES = 20_000
-"""A column with more values holds identifiers or prose. They are trimmed, but not folded."""
 
 Spellings = dict[str, dict[str, str]]
 
@@ -79,14 +76,9 @@ def _folded(stack: Stack, markers: Collection[str]) -> tuple[dict[str, pl.Series
         return columns, {}
     spellings = {}
     for name, counts in _value_counts(stack).items():
-        changes: dict[str, str | None] = {}
-        if are_numbers(map(tidy, counts)):
-            changes = {cell: None for cell in counts if tidy(cell) in MISSING_AMONG_NUMBERS}
-        if len(counts) > MOST_CATEGORIES:
-            columns[name] = columns[name].str.strip_chars(PADDING)
-        elif found := fold_spellings({c: n for c, n in counts.items() if c not in changes}):
+        changes = respelt(counts, markers)
+        if found := {cell: to for cell, to in changes.items() if to is not None}:
             spellings[name] = found
-            changes |= found
         columns[name] = _replaced(columns[name], changes)
     return columns, spellings
 

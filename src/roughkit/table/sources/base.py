@@ -1,11 +1,12 @@
 """What roughkit asks of a table, whichever library holds it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, Literal
 
 from roughkit.arrays import Array, Floats, Ints
+from roughkit.table.schema import Column
 
 Storage = Literal["number", "date", "datetime", "utc", "duration", "category", "ordered", "values"]
 """How a column is held. What "values" (text, booleans, objects) means is read off its values."""
@@ -21,8 +22,17 @@ STORAGE_BY_LETTER: dict[str, Storage] = {
 }
 
 
+def _is_single(dtype: Any) -> bool:
+    """pandas' own types wrap one of NumPy's, and polars' are classes."""
+    held = getattr(dtype, "numpy_dtype", getattr(dtype, "subtype", dtype))
+    return getattr(held, "char", "") == "f" or getattr(held, "__name__", "") == "Float32"
+
+
 class Source(ABC):
     """A user's table, read column by column. `native` is the frame or array itself."""
+
+    read_as: Sequence[Column] = ()
+    """How each column was read, if the cells are values already."""
 
     def __init__(self, native: Any) -> None:
         self.native = native
@@ -41,11 +51,22 @@ class Source(ABC):
 
     @cached_property
     def storage(self) -> list[Storage]:
-        dtypes = self._dtypes()
+        return self._by_dtype(self._storage)
+
+    @cached_property
+    def is_single(self) -> list[bool]:
+        """Which columns hold float32."""
+        return self._by_dtype(_is_single)
+
+    @cached_property
+    def _own_dtypes(self) -> list[Any]:
+        return self._dtypes()
+
+    def _by_dtype(self, answer: Callable[[Any], Any]) -> list[Any]:
         # Wide tables repeat a few dtype objects, and hashing a dtype is slow.
-        distinct = {id(dtype): dtype for dtype in dtypes}
-        by_identity = {key: self._storage(dtype) for key, dtype in distinct.items()}
-        return [by_identity[id(dtype)] for dtype in dtypes]
+        distinct = {id(dtype): dtype for dtype in self._own_dtypes}
+        by_identity = {key: answer(dtype) for key, dtype in distinct.items()}
+        return [by_identity[id(dtype)] for dtype in self._own_dtypes]
 
     @abstractmethod
     def _dtypes(self) -> list[Any]: ...

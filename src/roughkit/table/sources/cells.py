@@ -69,6 +69,8 @@ def _plain(value: Any) -> Any:
     """Return a cell as a hashable value of Python's own types, or None if it is missing."""
     if isinstance(value, np.datetime64 | np.timedelta64):
         return value.astype(f"{value.dtype.kind}8[us]").item()
+    if isinstance(value, np.float32):
+        value = float(str(value))
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, float | Decimal):

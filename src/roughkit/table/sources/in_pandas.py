@@ -64,7 +64,8 @@ class PandasSource(Source):
             codes, values = column.factorize()
         except TypeError:
             return factorize_array(column.to_numpy())
-        return codes, plain_values(values.tolist())
+        is_single = self.is_single[position]
+        return codes, plain_values(list(np.asarray(values, "f")) if is_single else values.tolist())
 
     def select(self, positions: Sequence[int]) -> Any:
         return self.native.take(positions, axis=1)
