@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from msgspec.structs import replace
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -101,9 +100,7 @@ def test_columns_of_an_array_keep_their_first_names_after_a_reducer():
 
 def test_recorded_spellings_are_folded():
     model = rk.EvidenceRuleClassifier()
-    model.fit(pd.DataFrame({"a": ["Yes", "No", "Maybe"] * 10}), [1, 0, 0] * 10)
-    schema = model.schema_.with_spellings({"a": {"yes ": "Yes"}})
-    model.record_ = replace(model.record_, schema=schema)
+    model.fit(pd.DataFrame({"a": ["Yes", "No", "Maybe"] * 10 + ["yes "]}), [1, 0, 0] * 10 + [1])
     frame = pd.DataFrame({"a": ["yes ", "No", "Yes"]})
     assert model.predict(frame).tolist() == [1, 0, 1]
     assert_same(model, frame)

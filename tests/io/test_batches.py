@@ -104,7 +104,7 @@ def test_columns_with_habits_of_their_own(tmp_path):
     header, row = "a;b;c;d\n", "1,234;1,234;01/02/2024;01/02/2024\n"
     frame, info = read(tmp_path, header + row + "0,5;0.5;13/02/2024;02/13/2024\n")
     assert frame.row(0) == (1.234, 1234, dt.date(2024, 2, 1), dt.date(2024, 1, 2))
-    columns = learn_table(frame).schema.columns
+    columns = list(map(info.recorded_in, learn_table(frame).schema.columns))
     assert batches(saved(tmp_path, header + row), columns, info.reading)[1].row(0) == frame.row(0)
 
 

@@ -85,8 +85,8 @@ def analyze(table: Any, target: Any = None, **options: Any) -> Analysis:
     scheduler : the address of a Dask scheduler, whose workers read `table`, a folder of Parquet
         files. Only a sample of the rows comes to this process.
 
-    Any other option goes to `read_table`. An option that the chosen model or reducer cannot
-    honour raises `InputError`.
+    Any other option goes to `read_table`, or for a frame, to the same reading of its cells. An
+    option that the chosen model or reducer cannot honour raises `InputError`.
     """
     settings = Settings.of(target=target, **options)
     summary, model, reducer, about = run_analysis(table, settings)

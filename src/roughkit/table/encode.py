@@ -66,8 +66,10 @@ def learn_table(
             low[at], high[at] = 0, len(others[at]["categories"]) - 1
     facts = zip(names, *np.nan_to_num([low, high]).tolist(), *training_facts(values), strict=True)
     columns = [
-        Column(name, "number", *ends, missing=tuple(missing), missing_share=share, central=central)
-        for name, *ends, share, central in facts
+        Column(
+            name, low=least, high=most, missing=tuple(missing), missing_share=share, central=central
+        )
+        for name, least, most, share, central in facts
     ]
     for at, found in others.items():
         columns[at] = replace(columns[at], **found)
