@@ -183,11 +183,17 @@ def test_the_code_page_is_remembered_and_unicode_still_shows_itself(tmp_path):
         assert labels_of_file(tmp_path / "result", tmp_path / f"{encoding}.csv") == list(frame.y)
 
 
-@pytest.mark.parametrize("learner", [rk.EvidenceRuleClassifier, rk.NeighborhoodClassifier])
-def test_an_unused_column_is_neither_saved_nor_needed(tmp_path, learner):
+@pytest.mark.parametrize(
+    ("learner", "n_addresses"), [(rk.EvidenceRuleClassifier, 300), (rk.NeighborhoodClassifier, 1)]
+)
+def test_an_unused_column_is_neither_saved_nor_needed(tmp_path, learner, n_addresses):
     x = np.random.default_rng(0).normal(size=300)
     X = pd.DataFrame(
-        {"email": [f"{row}@example.org" for row in range(300)], "pin": 98765.0, "x": x}
+        {
+            "email": [f"{row % n_addresses}@example.org" for row in range(300)],
+            "pin": 98765.0,
+            "x": x,
+        }
     )
     alone = learner().fit(X, x > 0)
     for model in (alone, make_pipeline(rk.NeighborhoodReducer(), learner()).fit(X, x > 0)):
@@ -197,6 +203,18 @@ def test_an_unused_column_is_neither_saved_nor_needed(tmp_path, learner):
         X[["x"]].to_csv(tmp_path / "new.csv", index=False)
         assert labels_of_file(tmp_path, tmp_path / "new.csv") == model.predict(X).tolist()
     assert (alone.predict_proba(X[["x"]]) == alone.predict_proba(X)).all()
+
+
+def test_neighbours_with_directions_and_missing_values_do_without_unused_columns():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.normal(size=(600, 3)), columns=["a", "b", "c"])
+    y = (X.a + X.b > 0) & (X.c < 1)
+    X["c"] = X.c.mask(X.c > 1)
+    X.insert(1, "constant", 5.0)
+    X.insert(0, "empty", np.nan)
+    model = rk.NeighborhoodClassifier().fit(X, y)
+    assert model.record_.space.directions and len(model.record_.space.holed) == 2
+    np.testing.assert_array_equal(model.predict_proba(X[["c", "b", "a"]]), model.predict_proba(X))
 
 
 def test_a_model_without_rules_needs_no_column(tmp_path):
