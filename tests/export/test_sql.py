@@ -14,6 +14,7 @@ from sklearn.preprocessing import StandardScaler
 import roughkit as rk
 from roughkit.export.text import to_markdown, to_text
 from roughkit.model.pipelines import as_model
+from tests.export.engines import ENGINES, run
 from tests.strategies import samples
 from tests.tables import mixed_table
 
@@ -44,6 +45,8 @@ def assert_same(model, frame, X=None):
         assert answer["prediction"].tolist() == model.predict(X).tolist()
         if hasattr(model, "deferred"):
             assert answer["deferred"].astype(bool).tolist() == model.deferred(X).tolist()
+            confidence = as_model(model).decide(X).confidence
+            assert answer["confidence"].tolist() == pytest.approx(confidence, abs=1e-12)
 
 
 @settings(max_examples=40)
@@ -85,6 +88,16 @@ def test_deferral_is_in_the_query(learner, options):
     assert_same(rk.ThreeWayClassifier(learner(), **options).fit(X, y), mixed_table(200, 1)[0])
 
 
+@pytest.mark.parametrize("learner", LEARNERS)
+def test_a_row_that_cannot_be_read_gets_no_answers(learner):
+    X = pd.DataFrame({"kg": np.arange(80.0)})
+    model = rk.ThreeWayClassifier(learner()).fit(X, np.where(X["kg"] > 40, 10**17 + 1, 10**17 + 2))
+    for engine in ENGINES:
+        result = run(engine, rk.to_sql(model), {"kg": "TEXT"}, [["70"], ["heavy"]]).set_index("kg")
+        assert result.loc["70", "prediction"] == 10**17 + 1
+        assert result.loc["heavy", ["prediction", "confidence", "deferred"]].isna().all()
+
+
 @pytest.mark.parametrize("encode", ["ordinal", "interval", "onehot"])
 def test_pipelines(encode):
     steps = rk.DiscernibilityReducer(), rk.ThreeWayDiscretizer(encode=encode)
@@ -117,11 +130,12 @@ def test_flags_learnt_as_text_match_booleans(learner):
     assert_same(model, frame)
 
 
-def test_sqlite_takes_text_that_is_no_number_for_a_hole():
+def test_numbers_and_markers_are_read_from_text():
     X = pd.DataFrame({"kg": [0, 1, 8, 9, None, None] * 10})
     model = rk.EvidenceRuleClassifier().fit(X, list("llhhmm") * 10)
     imported = pd.DataFrame({"kg": ["0", "0.0", "8.5", "", "?", None]})
-    assert next(answers(model, imported))["prediction"].tolist() == list("llhmmm")
+    for answer in answers(model, imported):
+        assert answer["prediction"].tolist() == list("llhmmm")
 
 
 def test_thousands_of_rules_stay_within_the_limits_of_sqlite():

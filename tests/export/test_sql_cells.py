@@ -255,5 +255,8 @@ def test_names_that_sql_cannot_spell_or_tell_apart_are_refused():
     twins = rk.EvidenceRuleClassifier().fit(pd.DataFrame({"v": 0, "V": np.arange(40)}), y)
     with pytest.raises(rk.InputError, match="'V' differs from another only in letter case"):
         rk.to_sql(twins)
+    reduced = rk.analyze(pd.DataFrame({"v": 0, "V": np.arange(40), "y": y}), "y", compare=False)
+    with pytest.raises(rk.InputError, match="letter case"):
+        rk.to_sql(reduced.model)
     with pytest.raises(rk.InputError, match="cannot spell the name"):
         rk.to_sql(telling_model(Column("\x1b[2J"), []))

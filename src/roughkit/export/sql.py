@@ -1,6 +1,5 @@
 """A rule model as one query: it reads the cells, adds up the rules, and decides."""
 
-from collections import Counter
 from typing import Any
 
 from roughkit.errors import InputError
@@ -15,6 +14,7 @@ from roughkit.model.record import Model, Selection, by_tag
 from roughkit.model.rule import Condition
 from roughkit.model.rule_set import RuleSet, rule_set_of
 from roughkit.table import Column
+from roughkit.table.encode import namesakes
 from roughkit.table.units import format_value, from_number, to_number
 
 Values = dict[str, str]
@@ -34,7 +34,7 @@ def to_sql(model: Any, table: str = "data") -> str:
     values, readable = _add_values(query, model, rules)
     scores = _add_scores(query, rules, values)
     answers = _add_decision(query, rules, model.decision, scores)
-    taken = set(map(sql.name_key, model.schema.names))
+    taken = {name.lower() for name in model.schema.names}
     return query.finish(
         {
             _free_name(name, taken): Answer(sql.case([(readable, expression)]), kind)
@@ -43,9 +43,9 @@ def to_sql(model: Any, table: str = "data") -> str:
     )
 
 
-def _free_name(name: str, taken: set[bytes]) -> str:
+def _free_name(name: str, taken: set[str]) -> str:
     names = (name, *(f"{name}_{number}" for number in range(2, len(taken) + 2)))
-    return next(one for one in names if sql.name_key(one) not in taken)
+    return next(one for one in names if one not in taken)
 
 
 def _add_values(query: Query, model: Model, rules: RuleSet) -> tuple[Values, str]:
@@ -65,7 +65,7 @@ def _add_values(query: Query, model: Model, rules: RuleSet) -> tuple[Values, str
         else:
             inputs[name] = Input(column, _tested_categories(rules, column))
         values[column.name] = value
-    _refuse_twins(model, inputs)
+    _refuse_namesakes(model, inputs)
     return values, add_reading(query, inputs)
 
 
@@ -90,10 +90,10 @@ def _origins(model: Model) -> list[tuple[str, list[tuple[Binning, int, int]]]]:
     return origins
 
 
-def _refuse_twins(model: Model, inputs: dict[str, Input]) -> None:
-    counts = Counter(map(sql.name_key, model.schema.names))
-    for name in inputs:
-        if counts[sql.name_key(name)] > 1:
+def _refuse_namesakes(model: Model, inputs: dict[str, Input]) -> None:
+    alike = {model.schema.names[at] for at in namesakes(model.schema.names)}
+    for name, (column, _) in inputs.items():
+        if column.has_namesake or name in alike:
             raise InputError(
                 f"Column {name!r} differs from another only in letter case, which SQL ignores. "
                 "Rename one of them, and fit the model again."

@@ -35,9 +35,9 @@ def known_spellings(column: Column) -> dict[str, str | None]:
         for text in map(tidy, own)
         for form in (text, text.upper(), text.lower(), text.title(), text.capitalize())
     )
-    markers = sorted({*MISSING, *MISSING_AMONG_NUMBERS, *map(tidy, column.missing)})
+    markers = sorted({*MISSING, *MISSING_AMONG_NUMBERS, *map(str.strip, column.missing)})
     whole = [f"{text}.0" for text in (*own, *markers) if text.lstrip("-").isdecimal()]
-    read = Matcher(column, {*MISSING, *column.missing})
+    read = Matcher(column)
     return {text: read(text) for text in (*exact, *cased, *whole, *markers)}
 
 
@@ -45,7 +45,7 @@ def is_plainly_unseen(text: str, known: Collection[str], number: str) -> str:
     """Test that text folds to none of the `known` spellings. `number` is its value, if any."""
     keys = {_decomposed(one) for one in known}
     skeletons = {key.replace(".", "") for key in keys if key.isascii()}
-    values = numbers_among(known)
+    values = _numbers_among(known)
     # A flag may be stored as a number, and the other way round.
     if {0, 1}.intersection(values) or {"true", "false"} & skeletons:
         skeletons, values = skeletons | {"true", "false"}, [*values, 0, 1]
@@ -61,7 +61,7 @@ def is_plainly_unseen(text: str, known: Collection[str], number: str) -> str:
     return sql.case([(sql.made_of(text, _ASCII), is_other)], is_letter, sql.LINE)
 
 
-def numbers_among(texts: Iterable[str]) -> list[float]:
+def _numbers_among(texts: Iterable[str]) -> list[float]:
     numbers = []
     for text in texts:
         with contextlib.suppress(ValueError):

@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 from roughkit.errors import InputError
 from roughkit.export import sql_dates
 from roughkit.export import sql_syntax as sql
-from roughkit.export.sql_categories import is_plainly_unseen, known_spellings, numbers_among
+from roughkit.export.sql_categories import is_plainly_unseen, known_spellings
 from roughkit.export.sql_syntax import LINE, Columns, Query
 from roughkit.table import Column
 from roughkit.table.encode import LARGEST_NUMBER
-from roughkit.table.spellings import MISSING, MISSING_AMONG_NUMBERS, tidy
+from roughkit.table.spellings import MISSING, MISSING_AMONG_NUMBERS, marked_numbers
 
 _STAGES = ("cells", "forms", "parts", "numbers")
 _CURRENCIES = "$€£"
@@ -73,7 +73,7 @@ def _trimmed(cell: str) -> str:
 
 
 def _is_marker(text: str, column: Column) -> str:
-    markers = {*MISSING, *MISSING_AMONG_NUMBERS, *map(tidy, column.missing)}
+    markers = {*MISSING, *MISSING_AMONG_NUMBERS, *map(str.strip, column.missing)}
     return sql.among(text, sorted(markers))
 
 
@@ -109,7 +109,7 @@ def _number(work: _Work, cell: str, column: Column) -> tuple[str, str]:
         digits = work.add("parts", "digits", _without_marks(digits, column.decimal))
     number = work.add("numbers", "number", f"COALESCE({stored}, {_plain_number(digits)})")
     is_marker = _is_marker(text, column)
-    is_marked = sql.among(number, numbers_among(column.missing))
+    is_marked = sql.among(number, marked_numbers(column.missing))
     is_finite = f"ABS({number}) <= {sql.literal(LARGEST_NUMBER)}"
     value = sql.case([(is_marker, "NULL"), (is_marked, "NULL"), (is_finite, number)], gap=LINE)
     return value, f"{is_marker} OR COALESCE({is_finite}, {text} IS NULL)"
@@ -155,5 +155,7 @@ def _instant(work: _Work, cell: str, column: Column) -> tuple[str, str]:
     parts = {what: work.add("parts", what, one) for what, one in sql_dates.parts(iso).items()}
     number = work.add("numbers", "number", sql_dates.microseconds(**parts))
     is_marker = _is_marker(text, column)
-    value = sql.case([(is_marker, "NULL")], number)
-    return value, f"{text} IS NULL OR {is_marker} OR {number} IS NOT NULL"
+    # A marker such as 1900-01-01 marks text, and not a stored date.
+    is_text = work.add("cells", "is_text", sql.is_stored_as("text", cell))
+    was_read = sql.case([(is_marker, is_text)], f"{text} IS NULL OR {number} IS NOT NULL")
+    return sql.case([(is_marker, "NULL")], number), was_read

@@ -24,6 +24,7 @@ _CONTROL_CODE = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f]")  # tabs and line feed
 
 # As TYPEOF names them: SQLite's in lower case, for each cell, and DuckDB's in capitals.
 _TYPES = {
+    "text": "'text', 'VARCHAR'",
     "flag or integer": "'integer'",
     "double": "'integer', 'real', 'DOUBLE', 'BIGINT', 'INTEGER', 'BOOLEAN'",
 }
@@ -39,11 +40,6 @@ def name(text: str) -> str:
     if not text or _CONTROL_CODE.search(text):
         raise InputError(f"SQL cannot spell the name {text!r}. Rename it.")
     return '"' + text.replace('"', '""') + '"'
-
-
-def name_key(text: str) -> bytes:
-    """Return what a database compares of a name: it ignores the case of ASCII letters."""
-    return text.encode().lower()
 
 
 def literal(value: object) -> str:

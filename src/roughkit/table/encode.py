@@ -76,7 +76,20 @@ def learn_table(
     for at, known in enumerate(source.read_as):
         if known.missing or known.spellings or known.decimal or known.day_first is not None:
             columns[at] = _read_like(columns[at], known)
+    # A database would confuse the two, even after a reducer has dropped one.
+    for at in {
+        *namesakes(names),
+        *(at for at, one in enumerate(source.read_as) if one.has_namesake),
+    }:
+        columns[at] = replace(columns[at], has_namesake=True)
     return Table(Schema(tuple(columns), source.header is not None), values)
+
+
+def namesakes(names: Sequence[str]) -> list[int]:
+    """Return the positions of names that differ from another only in the case of ASCII letters."""
+    keys = [name.encode(errors="replace").lower() for name in names]
+    counts = Counter(keys)
+    return [at for at, key in enumerate(keys) if counts[key] > 1]
 
 
 def are_inexact(values: Sequence[Any]) -> bool:

@@ -41,6 +41,8 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     missing_share: float | None = None
     central: tuple[float, float] | None = None
     """The share of training rows without a value, and the range of 95% of the numbers."""
+    has_namesake: bool = False
+    """Whether another column of the training table had this name in another letter case."""
 
     @classmethod
     def unused(cls, name: str) -> "Column":
