@@ -122,6 +122,15 @@ def test_whole_number_labels_stay_whole_numbers(command):
     assert (scores["rows"], scores["unlabelled"]) == (299, 1) and scores["accuracy"] > 0.9
 
 
+def test_exported_sql_is_utf8_whatever_the_locale(command, monkeypatch):
+    pl.DataFrame({"city": ["東京", "大阪"] * 40, "y": ["a", "b"] * 40}).write_csv("a.csv")
+    assert command("rules a.csv --out a.json").status == 0
+    monkeypatch.setattr("sys.stdout", narrow := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert command("export a.json --format sql").status == 0
+    narrow.flush()
+    assert "'東京'".encode() in narrow.buffer.getvalue()
+
+
 def test_exported_sql_equals_predict_with_folded_spellings(command):
     table = loans().drop("applied")
     is_shouted = pl.Series(np.arange(len(table)) % 4 == 0)

@@ -3,6 +3,7 @@
 # Typer reads annotations as values, and `options.option` builds them.
 # mypy: disable-error-code="valid-type"
 
+import sys
 from typing import Annotated, Any
 
 import typer
@@ -231,7 +232,8 @@ def export(
         raise InputError("--table goes with --format sql.")
     content = EXPORTS[form](as_model(load(model)), *[table] if table else []).rstrip("\n") + "\n"
     if out is None:
-        print(content, end="")
+        # The locale's encoding may lack a category's letters, and the query would then miss it.
+        sys.stdout.buffer.write(content.encode())
         return
     with replacing(out) as temporary:
         temporary.write_text(content, encoding="utf-8")

@@ -48,7 +48,8 @@ def add_reading(query: Query, inputs: Mapping[str, Input]) -> str:
     """Add each input's plain value under its own name. Return the test that all were read."""
     if not inputs:
         return "TRUE"
-    works, values, were_read = [], {}, []
+    works: list[_Work] = []
+    values, were_read = {}, []
     for name, (column, tested) in inputs.items():
         if column.kind == "duration":
             raise InputError(f"{name!r} holds durations, which SQLite lacks. Use seconds.")
@@ -103,7 +104,8 @@ def _category(work: _Work, cell: str, column: Column, tested: list[Any]) -> tupl
 def _number(work: _Work, cell: str, column: Column) -> tuple[str, str]:
     stored = work.add("cells", "stored", sql.stored_number(cell))
     text = work.add("cells", "text", sql.case([(f"NOT {sql.is_number(cell)}", _trimmed(cell))]))
-    has_currency = sql.among(f"SUBSTR({text}, 1, 1)", _CURRENCIES)
+    signs = sql.among(f"SUBSTR({text}, 1, 1)", _CURRENCIES)
+    has_currency = f"{signs} AND SUBSTR({text}, 2, 1) <> '+'"
     digits = work.add("forms", "amount", sql.case([(has_currency, f"SUBSTR({text}, 2)")], text))
     if column.decimal:
         digits = work.add("parts", "digits", _without_marks(digits, column.decimal))
@@ -112,7 +114,8 @@ def _number(work: _Work, cell: str, column: Column) -> tuple[str, str]:
     is_marked = sql.among(number, marked_numbers(column.missing))
     is_finite = f"ABS({number}) <= {sql.literal(LARGEST_NUMBER)}"
     value = sql.case([(is_marker, "NULL"), (is_marked, "NULL"), (is_finite, number)], gap=LINE)
-    return value, f"{is_marker} OR COALESCE({is_finite}, {text} IS NULL)"
+    was_read = f"{is_marker} OR COALESCE({is_finite}, {text} IS NULL)"
+    return value, f"{sql.has_no_nul(text)} AND ({was_read})"
 
 
 def _without_marks(text: str, point: str) -> str:
@@ -158,4 +161,4 @@ def _instant(work: _Work, cell: str, column: Column) -> tuple[str, str]:
     # A marker such as 1900-01-01 marks text, and not a stored date.
     is_text = work.add("cells", "is_text", sql.is_stored_as("text", cell))
     was_read = sql.case([(is_marker, is_text)], f"{text} IS NULL OR {number} IS NOT NULL")
-    return sql.case([(is_marker, "NULL")], number), was_read
+    return sql.case([(is_marker, "NULL")], number), f"{sql.has_no_nul(text)} AND {was_read}"

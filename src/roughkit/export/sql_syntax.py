@@ -122,6 +122,11 @@ def made_of(text: str, characters: str) -> str:
     return f"LTRIM({text}, {literal(characters)}) = ''"
 
 
+def has_no_nul(text: str) -> str:
+    """SQLite's text functions stop at a NUL character, and would miss the rest."""
+    return f"COALESCE(SUBSTR({text}, 1) = {text}, TRUE)"
+
+
 def is_stored_as(kind: str, cell: str) -> str:
     return f"TYPEOF({cell}) IN ({_TYPES[kind]})"
 
