@@ -10,6 +10,7 @@ import roughkit
 from roughkit.analysis.prepare.frames import select
 from roughkit.analysis.settings import Settings
 from roughkit.arrays import Array, Floats
+from roughkit.base.estimator import TableClassifier
 from roughkit.errors import InputError, option, unknown_name
 from roughkit.registry import REDUCERS, classifier_choices, estimator_class
 from roughkit.table import Source
@@ -42,6 +43,10 @@ def make_classifier(settings: Settings) -> Any:
         if model not in (choices := classifier_choices()):
             raise unknown_name("model", model, choices)
         model = estimator_class(choices[model])()
+    if not isinstance(model, TableClassifier):
+        raise InputError(
+            f"{option('model')} must be a roughkit classifier, not a {type(model).__name__}."
+        )
     options = {
         "max_rules": settings.max_rules,
         "max_conditions": settings.max_conditions,
