@@ -15,7 +15,6 @@ from roughkit.analysis.pipeline import (
     fit_pipeline,
     make_classifier,
     make_reducer,
-    remember_spellings,
 )
 from roughkit.analysis.prepare.labelled import Labelled, read_labelled
 from roughkit.analysis.prepare.screening import leaking_columns
@@ -93,7 +92,6 @@ def _learn(
     splits = make_splits(data, copies, settings)
     with task("Choosing columns and learning from them"):
         fitted = fit_pipeline(reducer, classifier, data.take(), data.y)
-    remember_spellings(fitted.classifier, data.info)
     return (
         splits,
         fitted,
