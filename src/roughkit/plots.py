@@ -24,7 +24,7 @@ _LONGEST_NAME = 32
 
 def plot_columns(summary: "Summary", ax: Axes | None = None) -> Axes:
     """Draw the scores of the kept columns, and in grey those of the best dropped ones."""
-    if summary.reducer is None:
+    if any(column.score is None for column in summary.kept_columns):
         raise InputError("The columns have no scores, since the analysis used no reducer.")
     columns = [*summary.kept_columns, *summary.runners_up][:_MOST_BARS]
     colours = [_BLUE if at < len(summary.kept) else _GREY for at in range(len(columns))]

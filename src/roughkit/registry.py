@@ -25,8 +25,8 @@ ESTIMATORS = {
     "ThreeWayDiscretizer": Entry("roughkit.discretize.discretizer"),
     "Pipeline": Entry("sklearn.pipeline"),
 }
-REDUCERS = ("evidence", "error", "dependency", "fuzzy", "entropy", "discernibility", "none")
-"""The `reducer` option: a criterion of `NeighborhoodReducer`, or one of the last two."""
+REDUCERS = ("auto", "evidence", "error", "dependency", "fuzzy", "entropy", "discernibility", "none")
+"""The `reducer` option. All but the first and the last two are `NeighborhoodReducer`'s criteria."""
 
 
 def estimator_class(name: str) -> type:

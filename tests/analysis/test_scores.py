@@ -42,7 +42,7 @@ def test_scores_are_those_of_the_whole_pipeline_in_each_fold(columns):
     pipeline = make_pipeline(roughkit.NeighborhoodReducer(), roughkit.EvidenceRuleClassifier())
     cv = StratifiedKFold(5, shuffle=True, random_state=0)
     predicted = cross_val_predict(pipeline, X, y, cv=cv)
-    analysis = roughkit.analyze(X, y)
+    analysis = roughkit.analyze(X, y, reducer="evidence")
     summary = analysis.summary
     assert summary.confusion == confusion_matrix(y, predicted).tolist()
     assert summary.accuracy == np.mean(predicted == y)
@@ -235,9 +235,9 @@ def test_a_long_table_gets_one_holdout(monkeypatch):
 
 
 def test_the_tree_and_forest_stop_at_enough_held_out_rows(monkeypatch):
-    whole = summary_of(loans(), compare=True).comparisons
+    whole = summary_of(loans(), compare=True, reducer="evidence").comparisons
     monkeypatch.setattr(comparison, "_ENOUGH_ROWS", 100)
-    on_all, *peers = summary_of(loans(), compare=True).comparisons
+    on_all, *peers = summary_of(loans(), compare=True, reducer="evidence").comparisons
     assert on_all == whole[0]
     for peer, full in zip(peers, whole[1:], strict=True):
         assert peer.note == f"{full.note}, in 2 of the 5 folds"

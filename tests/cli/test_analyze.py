@@ -66,7 +66,7 @@ def test_every_reducer_is_reached(command, name):
     assert (
         "income" in command(f"analyze loans.csv --reducer {name} --no-compare --json").json["kept"]
     )
-    assert set(REDUCERS) - {"discernibility", "none"} == set(neighborhood.CRITERIA)
+    assert set(REDUCERS) - {"auto", "discernibility", "none"} == set(neighborhood.CRITERIA)
 
 
 def test_limits_reach_the_model_and_the_reducer(command):

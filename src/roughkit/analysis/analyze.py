@@ -1,4 +1,4 @@
-"""The whole job: reduce the columns, learn from those kept, and score that honestly."""
+"""The whole job: learn a model, find the columns that it needs, and score that honestly."""
 
 import dataclasses
 from collections import Counter
@@ -9,9 +9,10 @@ from msgspec.structs import asdict, replace
 from sklearn.base import clone
 
 from roughkit import __version__
-from roughkit.analysis.columns import kept_columns, runners_up, sampling_notes
+from roughkit.analysis.columns import runners_up, sampling_notes, used_columns
 from roughkit.analysis.pipeline import (
     Fitted,
+    can_do_without_reducer,
     fit_pipeline,
     make_classifier,
     make_reducer,
@@ -36,6 +37,9 @@ from roughkit.runtime.progress import task
 from roughkit.table.copies import find_copies
 from roughkit.table.folds import N_FOLDS, Fold, Splitter
 from roughkit.table.groups import equal_rows
+
+_MANY_COLUMNS = 40
+"""Among more, columns that matter only together may hide from the rules, and a reducer is tried."""
 
 
 class Findings(NamedTuple):
@@ -115,7 +119,18 @@ def _findings(
     copies = find_copies(data.table, data.labels, (firsts, groups), near=data.times is None)
     notes = duplicates.near_copy_notes(copies, groups)
     learn = remote.learn if remote else _learn
-    splits, fitted, held_out, sampling = learn(data, copies, reducer, classifier, settings)
+    is_optional = can_do_without_reducer(classifier, settings)
+    learnt = learn(data, copies, None if is_optional else reducer, classifier, settings)
+    if is_optional and data.table.n_columns > _MANY_COLUMNS:
+        with without_notices():
+            reduced = learn(data, copies, reducer, classifier, settings)
+        learnt = reduced if reduced[2].beats(learnt[2]) else learnt
+    splits, fitted, held_out, sampling = learnt
+    reducer = None if fitted.reducer is None else reducer
+    times_kept = Counter(column for one in held_out.models for column in one.used)
+    wanted = [data.table.schema.positions[name] for name in settings.keep]
+    fitted = fitted.narrowed(wanted)
+    kept = used_columns(data, fitted, wanted, times_kept)
     model, decision, drift = fitted.classifier, None, None
     validate = partial(_validate, data, reducer, classifier, settings, splits.splitter)
     if data.times is None:
@@ -126,8 +141,6 @@ def _findings(
     if deferring is not None:
         model = deferring.set_params(estimator=clone(model))
         decision = model.fit_by(lambda _: fitted.classifier, lambda _: held_out).record_
-    times_kept = Counter(column for one in held_out.models for column in one.kept)
-    kept = kept_columns(data, fitted.reducer, times_kept)
     if test_rows is None:
         scored = score_folds(data, splits, held_out, decision)
     else:

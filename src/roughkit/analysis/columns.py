@@ -1,15 +1,21 @@
-"""What a reducer found, column by column."""
+"""The columns that matter: what a reducer found, or what each adds to a model's score."""
 
 from collections import Counter
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
+from roughkit.analysis.pipeline import Fitted
+from roughkit.analysis.prepare.frames import select
 from roughkit.analysis.prepare.labelled import Labelled
 from roughkit.analysis.summary import ColumnScore
+from roughkit.model.rule_set import RuleSet
 from roughkit.text import count
 
 _RUNNERS_UP = 10
+_SCORED_ROWS = 2000
 _KINDS = {"nominal": "category", "datetime": "date and time"}
 
 
@@ -18,6 +24,29 @@ def kept_columns(data: Labelled, reducer: Any, times_kept: Counter[int]) -> list
     kept = range(data.table.n_columns) if reducer is None else reducer.reduct_.tolist()
     stand_ins = dict(zip(kept, getattr(reducer, "stand_ins_", []), strict=False))
     return [_scored(data, reducer, at, times_kept[at], stand_ins.get(at, [])) for at in kept]
+
+
+def used_columns(
+    data: Labelled, fitted: Fitted, wanted: Collection[int], times_kept: Counter[int]
+) -> list[ColumnScore]:
+    """Return the columns that the model reads, and those `wanted` anyway.
+
+    Where rules add up to a score, a column scores how far it moves that on average.
+    """
+    names = {data.names[at] for at in (*fitted.used, *wanted)}
+    columns = [one for one in kept_columns(data, fitted.reducer, times_kept) if one.name in names]
+    rules = fitted.classifier.record_
+    if not isinstance(rules, RuleSet) or rules.is_voting or not rules.rules:
+        return columns
+    rows = np.random.default_rng(0).permutation(len(data.labels))[:_SCORED_ROWS]
+    parts = rules.contributions(select(data.take(rows), fitted.kept))
+    effects = dict(
+        zip(rules.schema.names, np.ptp(parts, axis=2).mean(axis=0).tolist(), strict=True)
+    )
+    return sorted(
+        (replace(one, score=effects[one.name]) for one in columns),
+        key=lambda one: -effects[one.name],
+    )
 
 
 def runners_up(data: Labelled, reducer: Any, times_kept: Counter[int]) -> list[ColumnScore]:

@@ -1,9 +1,10 @@
 """From the settings to a reducer and a classifier, and fitting the two as one pipeline."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from msgspec.structs import replace
 from sklearn.base import clone
 
 import roughkit
@@ -12,6 +13,7 @@ from roughkit.analysis.settings import Settings
 from roughkit.arrays import Array, Floats
 from roughkit.base.estimator import TableClassifier
 from roughkit.errors import InputError, option, unknown_name
+from roughkit.model.rule_set import RuleSet
 from roughkit.registry import REDUCERS, classifier_choices, estimator_class
 from roughkit.table import Source
 
@@ -23,6 +25,26 @@ class Fitted:
     classifier: Any
     reducer: Any
     kept: list[int]
+
+    @property
+    def used(self) -> list[int]:
+        """The kept columns that the classifier reads."""
+        record = self.classifier.record_
+        return (
+            [self.kept[at] for at in record.matcher.columns]
+            if isinstance(record, RuleSet)
+            else self.kept
+        )
+
+    def narrowed(self, wanted: Collection[int]) -> "Fitted":
+        """Let the classifier do without the columns that it does not read, but those `wanted`."""
+        needed = {*self.used, *wanted}
+        places = [at for at, column in enumerate(self.kept) if column in needed]
+        if 0 < len(places) < len(self.kept):
+            record = self.classifier.record_
+            self.classifier.record_ = replace(record, schema=record.schema.select(places))
+            return Fitted(self.classifier, self.reducer, [self.kept[at] for at in places])
+        return self
 
     def predict_proba(self, rows: Source) -> Floats:
         return self.classifier.predict_proba(select(rows, self.kept))
@@ -55,6 +77,12 @@ def make_classifier(settings: Settings) -> Any:
     return _configured(clone(model), "model", settings, options, settings.model_param)
 
 
+def can_do_without_reducer(classifier: Any, settings: Settings) -> bool:
+    """The default rules choose their own columns, unless the options ask for a reducer."""
+    is_asked = settings.reducer != "auto" or settings.max_features or settings.reducer_param
+    return isinstance(classifier, roughkit.EvidenceRuleClassifier) and not is_asked
+
+
 def make_reducer(settings: Settings) -> Any:
     """Return the reducer, or None where all columns are to be kept."""
     reducer = settings.reducer
@@ -70,7 +98,7 @@ def make_reducer(settings: Settings) -> Any:
     elif isinstance(reducer, str):
         if reducer not in REDUCERS:
             raise unknown_name("reducer", reducer, REDUCERS)
-        reducer = roughkit.NeighborhoodReducer(criterion=reducer)
+        reducer = roughkit.NeighborhoodReducer("evidence" if reducer == "auto" else reducer)
     options = {
         "max_features": settings.max_features,
         "keep": list(settings.keep) or None,

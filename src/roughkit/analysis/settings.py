@@ -11,7 +11,7 @@ class Settings:
 
     target: Any = None
     model: Any = "evidence"
-    reducer: Any = "evidence"
+    reducer: Any = "auto"
     model_param: Mapping[str, Any] | None = None
     reducer_param: Mapping[str, Any] | None = None
     max_rules: int | None = None

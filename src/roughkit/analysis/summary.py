@@ -61,7 +61,7 @@ class Evaluation(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class ColumnScore(msgspec.Struct, frozen=True):
-    """A column with its reducer's score, and the number of folds that kept it."""
+    """A column with its effect or its reducer's score, and the number of folds that used it."""
 
     name: str
     kind: str
@@ -104,7 +104,7 @@ class Duplicates(msgspec.Struct, frozen=True):
 
 
 class Summary(Evaluation, frozen=True, kw_only=True):
-    """Everything that `analyze` found. `kept` is in the order chosen."""
+    """Everything that `analyze` found. `kept` has the columns that the model uses."""
 
     source: str
     columns: int

@@ -13,6 +13,8 @@ from roughkit.errors import RoughkitWarning
 from roughkit.runtime.threads import run_each
 from roughkit.table.folds import N_FOLDS, Fold, Splitter, held_out_rows
 
+_LEAST_GAIN = 0.02  # of log-loss; lower prefers a model for being surer of the same labels
+
 
 @dataclass(frozen=True)
 class OutOfFold:
@@ -30,6 +32,13 @@ class OutOfFold:
     @property
     def wrong(self) -> Bools:
         return self.probabilities.argmax(axis=1) != self.truth
+
+    def beats(self, other: "OutOfFold") -> bool:
+        """Say whether the log-loss is clearly below another model's on the same rows."""
+        rows = np.arange(len(self.truth))
+        shares = np.array([one.probabilities[rows, self.truth] for one in (self, other)])
+        gains = np.subtract(*np.log(shares.clip(1e-3)))  # one surprise must not decide
+        return bool(gains.mean() > max(2 * gains.std() / np.sqrt(len(gains)), _LEAST_GAIN))
 
     def threshold(self, max_error: float, rows: Bools | slice = slice(None)) -> float | None:
         confidence, units = self.probabilities.max(axis=1), self.units

@@ -71,8 +71,9 @@ def analyze(table: Any, target: Any = None, **options: Any) -> Analysis:
         declares, else the last.
     model : "evidence", "granule", "covering", "neighborhood", "representative", "fuzzy", or an
         unfitted roughkit classifier, which may be inside a `ThreeWayClassifier`.
-    reducer : "evidence", "error", "dependency", "fuzzy", "entropy", "discernibility", "none", or
-        an unfitted roughkit reducer.
+    reducer : "auto", "evidence", "error", "dependency", "fuzzy", "entropy", "discernibility",
+        "none", or an unfitted roughkit reducer. "auto" is "evidence", but the default rules get it
+        only where it helps.
     model_param, reducer_param : dicts of further parameters for those two.
     max_rules, max_conditions : limits for the model.
     max_features, keep : the most columns to keep, and the names of those that must be kept.

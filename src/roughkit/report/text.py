@@ -46,6 +46,8 @@ def heading(result: Any) -> list[str]:
 
 def column_lines(columns: Sequence[ColumnScore], of: int, folds: int = 0) -> list[str]:
     title = f"Kept {len(columns):,} of {count(of, 'column')}:"
+    if not columns:
+        return ["The model uses no column."]
     if columns[0].score is None:
         return [f"{title} {listed([column.name for column in columns], _PRINTED_COLUMNS)}."]
     has_stand_ins = any(column.stand_ins for column in columns)

@@ -84,7 +84,7 @@ def learn_table(
         *(at for at, one in enumerate(source.read_as) if one.has_namesake),
     }:
         columns[at] = replace(columns[at], has_namesake=True)
-    return Table(Schema(tuple(columns), source.header is not None), values)
+    return Table(Schema(tuple(columns), source.header is not None, source.target), values)
 
 
 def namesakes(names: Sequence[str]) -> list[int]:

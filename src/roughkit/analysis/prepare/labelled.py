@@ -89,8 +89,9 @@ def as_labelled(whole: Table, info: TableInfo, settings: Settings, numbers: Ints
         )
     is_split_at_random = all(one is None for one in (settings.group, settings.time, settings.test))
     repeated = repeated_identifiers(whole, labels) if is_split_at_random else []
+    table = whole.select(usable)
     return Labelled(
-        table=whole.select(usable),
+        table=Table(msgspec.structs.replace(table.schema, target=target), table.values),
         target=target,
         classes=classes,
         labels=labels,

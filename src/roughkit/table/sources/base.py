@@ -34,6 +34,9 @@ class Source(ABC):
     read_as: Sequence[Column] = ()
     """How each column was read, if the cells are values already."""
 
+    target: str | None = None
+    """The name of the labels that go with the rows, if that is known."""
+
     def __init__(self, native: Any) -> None:
         self.native = native
         self.n_rows, self.n_columns = native.shape

@@ -21,6 +21,7 @@ class TableSource(Source):
         self.table, self.shape = table, (table.n_rows, table.n_columns)
         self.n_rows, self.n_columns = self.shape
         self.header, self.read_as = table.schema.names, table.schema.columns
+        self.target = table.schema.target
 
     @property
     def native(self) -> Any:  # type: ignore[override]
