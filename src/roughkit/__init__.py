@@ -2,6 +2,8 @@
 
 import lazy_loader
 
+from roughkit.runtime import fork as _fork  # noqa: F401  (it must see every fork)
+
 __version__ = "0.1.0"
 
 # The stub beside this file lists the names. They load on first use, so that `roughkit --help`

@@ -62,3 +62,19 @@ def test_a_terminal_shows_progress_and_the_result_stays_clean(folder):
     assert done.stdout.startswith(b"loans.csv: 300 rows") and b"\x1b" not in done.stdout
     os.close(screen)
     os.close(terminal)
+
+
+@pytest.mark.parametrize("closed", [1, 2])
+def test_a_closed_stream_is_no_error(closed):
+    line = ["sh", "-c", f'"$@" {closed}>&-', "sh", *ROUGHKIT, "--version"]
+    done = subprocess.run(line, capture_output=True, check=True)
+    assert not done.stderr and (b"roughkit" in done.stdout) == (closed == 2)
+
+
+def test_redirected_output_is_utf8(command, folder):
+    text = "city,y\n" + "東京,a\n大阪,b\n" * 30
+    (folder / "cities.csv").write_text(text, encoding="utf-8")
+    assert command("rules cities.csv --out m.json").status == 0
+    line, environment = [*ROUGHKIT, "export", "m.json"], os.environ | {"PYTHONIOENCODING": "cp1252"}
+    shown = subprocess.run(line, stdout=PIPE, env=environment, check=True).stdout.decode()
+    assert "東京" in shown or "大阪" in shown

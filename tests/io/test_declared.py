@@ -61,6 +61,11 @@ def test_only_the_bare_question_mark_is_missing(tmp_path, rows):
     [
         ("", "2024-01-02T03:04:05", dt.datetime(2024, 1, 2, 3, 4, 5)),
         ('"dd/MM/yyyy HH:mm"', '"02/01/2024 03:04"', dt.datetime(2024, 1, 2, 3, 4)),
+        ('"yyyy-MM-dd hh:mm"', '"2024-01-02 03:04"', dt.datetime(2024, 1, 2, 3, 4)),
+        ('"yyyy-MM-dd hh:mm a"', '"2024-01-02 03:04 PM"', dt.datetime(2024, 1, 2, 15, 4)),
+        ("dd/MM/yy", "01/02/55", dt.date(1955, 2, 1)),
+        ("dd/MM/yy", "01/02/15", dt.date(2015, 2, 1)),
+        ("mm:ss", "05:06", dt.datetime(1970, 1, 1, 0, 5, 6)),
         ("yyyy-MM", "2024-03", dt.date(2024, 3, 1)),
     ],
 )
@@ -130,6 +135,16 @@ def test_bad_rows_are_named(tmp_path, row, part):
     assert "line 7" in message.lower()
 
 
+def test_what_follows_a_string_is_not_its_text(tmp_path):
+    header = "@relation r\n@attribute n real\n@attribute s string\n@data\n"
+    rows = "1,a% one\n2 b%two, three\n{1 c}% four\n4,'5% {2}'\n"
+    assert arff(tmp_path, header + rows)["s"].to_list() == ["a", "b", "c", "5% {2}"]
+    for row in ["1,a {2}", "1,a,{0.5} % heavy", "1,'a' {2}", "{1 a}, {2}"]:
+        assert "weight" in refusal(arff, tmp_path, header + row)
+    declared = "@relation r\n@attribute s {5%,10%}\n@data\n10%\n"
+    assert arff(tmp_path, declared)["s"].to_list() == ["10%"]
+
+
 def test_keel_names_its_target(tmp_path):
     frame, info = read(tmp_path, gzip.compress(KEEL.encode()), "fish.dat.gz")
     assert frame.rows() == [("1", 0.5, None), ("2", 9.0, 4)]
@@ -140,4 +155,6 @@ def test_rses(tmp_path):
     frame, info = read(tmp_path, RSES, "table.tab")
     assert frame.rows() == [(1.5, "dark red", "4.0"), (None, "blue", "1"), (2.0, None, "1")]
     assert (frame.columns[0], info.target) == ("body mass", "grade")
+    for marker in ("Missing", "null"):
+        assert read(tmp_path, RSES.replace("?", marker), "table.tab")[0].equals(frame)
     assert "declares 3 objects but holds 2" in refusal(read, tmp_path, RSES[:-6], "table.tab")

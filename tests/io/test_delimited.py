@@ -239,7 +239,9 @@ def test_a_long_file_is_typed_like_a_short_one(tmp_path, monkeypatch, late, mark
     assert other_info == info
 
 
-CELLS = st.sampled_from(["", "a", " 1", '""', '"a,\n"', '"a""b"', ' "a,b"', '5" nail', "a\r"])
+CELLS = st.sampled_from(
+    ["", "a", " 1", '""', '"a,\n"', '"a""b"', ' "a,b"', '5" nail', "a\r", '"a "a""', '"a""', '"']
+)
 
 
 @given(

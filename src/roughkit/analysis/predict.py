@@ -20,6 +20,7 @@ from roughkit.model.pipelines import as_model
 from roughkit.model.record import Model
 from roughkit.model.rule_set import RuleSet
 from roughkit.runtime.progress import task
+from roughkit.runtime.threads import result_of
 from roughkit.table import UNSEEN, Schema, encode_table
 from roughkit.table.groups import equal_rows
 from roughkit.text import count, first_few, listed, quoted
@@ -81,7 +82,7 @@ def _read_ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
     pool, read = ThreadPoolExecutor(1), spelling_options_as_here(lambda: next(batches, None))
     try:
         coming = pool.submit(read)
-        while batch := coming.result():
+        while batch := result_of(coming):
             coming = pool.submit(read)
             yield batch
     finally:

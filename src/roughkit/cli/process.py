@@ -23,15 +23,24 @@ def main() -> NoReturn:
     """Run the command line, and end the process."""
     gc.set_threshold(100_000)  # the imports make many objects and no garbage
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    # Under PYTHONUNBUFFERED, the rest of a write that a pipe or a full disk cut short is lost.
-    descriptor, encoding = sys.stdout.fileno(), sys.stdout.encoding
-    sys.stdout = os.fdopen(descriptor, "w", -1, encoding, "backslashreplace", closefd=False)
+    _prepare_streams()
     status = run(sys.argv[1:])
     if status:
         # Python would wait for the threads that are still at work, and flush a dead pipe.
         os._exit(status)
     gc.freeze()  # spares a last search of all those objects
     sys.exit()
+
+
+def _prepare_streams() -> None:
+    """Discard what goes to a closed stream, and write UTF-8 to all but a terminal."""
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: SIM115
+    encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
+    # Under PYTHONUNBUFFERED, the rest of a write that a pipe or a full disk cut short is lost.
+    descriptor = os.dup(sys.stdout.fileno())
+    sys.stdout = os.fdopen(descriptor, "w", -1, encoding, "backslashreplace", closefd=False)
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -65,7 +74,7 @@ def _described(error: Exception) -> str:
     if isinstance(error, typer.TyperException):
         return f"{re.sub(r'(?<![.?])$', '.', error.format_message())} See --help."
     if isinstance(error, MemoryError):
-        return "The table does not fit in memory. Use fewer rows, or drop columns with --ignore."
+        return "The table does not fit in memory. Save a part of its rows or columns, and use that."
     if isinstance(error, OSError) and error.strerror:
         place = f": {os.fsdecode(error.filename)!r}" if error.filename else ""
         return f"{error.strerror}{place}."

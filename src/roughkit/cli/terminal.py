@@ -71,9 +71,13 @@ def working(job: Callable[..., Result], /, *arguments: Any, **options: Any) -> R
 
     It gets a thread of its own, so that Ctrl-C is answered even inside a long native call.
     """
+    from roughkit.runtime.threads import result_of
+
     pool = ThreadPoolExecutor(1)
     try:
         with long_work():
-            return pool.submit(contextvars.copy_context().run, job, *arguments, **options).result()
+            return result_of(
+                pool.submit(contextvars.copy_context().run, job, *arguments, **options)
+            )
     finally:
         pool.shutdown(wait=False)

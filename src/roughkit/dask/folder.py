@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from roughkit.errors import InputError, option
-from roughkit.io.formats.parquet import parquet_errors, parquet_files
+from roughkit.io.formats.parquet import Columns, parquet_errors, parquet_files
 from roughkit.io.output import PathLike
 from roughkit.io.raw import RawRows, source_name
 
@@ -28,8 +28,11 @@ class Piece(NamedTuple):
 @dataclass(frozen=True)
 class Folder:
     path: PathLike
-    schema: pl.Schema
-    is_hive: bool
+    columns: Columns
+
+    @property
+    def schema(self) -> pl.Schema:
+        return self.columns.schema
 
     @classmethod
     def cut(cls, path: Any) -> tuple[Self, list[Piece]]:
@@ -38,20 +41,19 @@ class Folder:
             raise InputError("With a scheduler, name a folder of Parquet files, not a frame.")
         place, source = Path(path).expanduser(), source_name(path)
         if place.is_file() and place.suffix.lower() == ".parquet":
-            files, is_hive = [place.absolute()], False
+            files, root = [place.absolute()], None
         elif place.is_dir():
-            files, is_hive = parquet_files(place, source)
+            files, root = parquet_files(place, source), place.absolute()
         else:
             raise InputError(
                 f"A cluster needs a folder of Parquet files, and {source} is none. "
                 f"Write the table as Parquet, or drop {option('scheduler')}."
             )
-        pieces, n_rows = [], 0
+        folder = cls(path, Columns.of(files, root, source))
+        pieces, n_rows, step = [], 0, max(PIECE_CELLS // len(folder.schema), 1000)
         with parquet_errors(source):
-            schema = pl.scan_parquet(files, glob=False, hive_partitioning=is_hive).collect_schema()
-            folder, step = cls(path, schema, is_hive), max(PIECE_CELLS // len(schema), 1000)
             for file in files:
-                length = folder._scan(file).select(pl.len()).collect().item()
+                length = folder.columns.scan([file]).select(pl.len()).collect().item()
                 starts = range(0, length, step)
                 pieces += [Piece(file, at, min(at + step, length), n_rows) for at in starts]
                 n_rows += length
@@ -64,14 +66,8 @@ class Folder:
         file, start, stop, rows_before = piece
         if not file.exists():
             raise InputError(f"A worker finds no {str(file)!r}. Give all machines that same path.")
-        scan = self._scan(file).slice(start, stop - start)
+        scan = self.columns.scan([file]).slice(start, stop - start)
         if names is not None:  # by position, since polars may read a name as a pattern
-            scan = scan.select(pl.nth([self.schema.names().index(name) for name in names]))
+            scan = scan.select(pl.nth(list(map(self.schema.names().index, names))))
         with parquet_errors(source_name(self.path)):
             return RawRows(scan.collect(), rows_before + 1 + np.arange(start, stop))
-
-    def _scan(self, file: Path) -> pl.LazyFrame:
-        hive = self.schema if self.is_hive else None
-        return pl.scan_parquet(
-            file, glob=False, schema=self.schema, hive_partitioning=self.is_hive, hive_schema=hive
-        )

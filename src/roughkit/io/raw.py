@@ -1,6 +1,7 @@
 """What every format's reader is asked, and what it hands back: cells that are not yet typed."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -12,6 +13,8 @@ from roughkit.arrays import Ints
 from roughkit.io.info import Options, Reading
 from roughkit.io.output import PathLike
 from roughkit.table.schema import Column
+
+_UNNAMED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 
 
 @dataclass
@@ -75,6 +78,8 @@ class RawTable:
     """In a column of text, the cells that the file holds as numbers, so with a decimal point."""
     header: bool = True
     unnamed: Sequence[str] = ()
+    not_data: dict[str, str] = field(default_factory=dict)
+    """Columns that the file sets apart from its data, such as an index, each with the reason."""
     separator: str | None = None
     row_word: str = "row"
 
@@ -91,7 +96,10 @@ class RawTable:
                 first += frame.height
 
         text = (name for name, dtype in schema.items() if dtype == pl.String)
-        return RawTable(format, list(schema), parts(), target, dict.fromkeys(text, "nominal"))
+        table = RawTable(format, list(schema), parts(), target, dict.fromkeys(text, "nominal"))
+        index = filter(_UNNAMED_INDEX.fullmatch, schema)
+        table.not_data = dict.fromkeys(index, "it is the index of the frame that was saved")
+        return table
 
 
 def source_name(path: PathLike) -> str:

@@ -55,6 +55,11 @@ class Reader:
         typer.kinds |= dict.fromkeys(nominal, "nominal") | dict.fromkeys(numeric, "number")
         self._ignored = options.columns("ignore", names)
         left_out = set(self._ignored)
+        for name, why in table.not_data.items():
+            if name not in (*nominal, *numeric, *left_out):
+                left_out.add(name)
+                cure = f"To read it, list it in {option('numeric')} or {option('nominal')}."
+                request.note(f"Column {name!r} was left out, since {why}. {cure}")
         self._wanted = {name: name for name in names if name not in left_out}
         if not self._wanted:
             raise InputError(f"No column of {request.source} is left to read.")

@@ -54,10 +54,19 @@ class Stream:
         self.packed = self._raw.head.startswith(b"\x1f\x8b")
         if self.packed:
             self._content = _Replayed(gzip.GzipFile(fileobj=cast(IO[bytes], self._raw)))
+            if path and not request.in_batches:
+                self._measure(path)
         self.head = self._content.head
         self.path = None if self.packed else path
         self.ending = Path(path.name.lower().removesuffix(".gz")).suffix if path else ""
         self.text_blocks = self._text_blocks()
+
+    def _measure(self, path: Path) -> None:
+        """Unpack once and keep nothing, so that refusing a file takes no memory."""
+        self.check_size()
+        with gzip.open(path) as file:
+            while file.read(BLOCK_BYTES):
+                limits.check_unpacked_size(self._request.source, file.tell(), self._size)
 
     def check_size(self) -> None:
         """Refuse what is too large to hold whole, as early as that can be known."""
@@ -81,6 +90,8 @@ class Stream:
             chunk = chunk if at else chunk.removeprefix(codecs.BOM_UTF8)
             end = chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -1) + 1
             if end:
+                n_more = chunk.find(b"\n") + 1 or chunk.find(b"\r")
+                limits.check_row_size(self._request.source, len(rest) + n_more)
                 yield b"".join((rest, memoryview(chunk)[:end]))
             rest = chunk[end:] if end else rest + chunk
             limits.check_row_size(self._request.source, len(rest))
@@ -156,3 +167,11 @@ def not_text(source: str, encoding: str) -> InputError:
 
 def damaged(source: str, format: str) -> InputError:
     return InputError(f"{source} is cut short or damaged, as {format}. Save or copy it again.")
+
+
+def unsupported(source: str, format: str, error: BaseException) -> InputError:
+    """Return the error for a file that a library gave up on, though it may be sound."""
+    reason = str(error).strip().partition("\n")[0][:200]
+    return InputError(
+        f"The {format} reader cannot read {source}: {reason!r}. Save the table again, or as CSV."
+    )

@@ -15,6 +15,7 @@ import polars as pl
 
 from roughkit.errors import InputError
 from roughkit.io.output import PathLike, replacing
+from roughkit.runtime.fork import check_polars_can_run
 from roughkit.text import printable
 
 _ENDINGS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet", ".xlsx")
@@ -38,6 +39,7 @@ def write_batches(batches: Batches, path: PathLike | None) -> int:
     The file's ending chooses the format; None or "-" is CSV on standard output. The file appears
     only once it is whole.
     """
+    check_polars_can_run()
     n_rows = 0
 
     def counted() -> Iterator[pl.DataFrame]:

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from roughkit.errors import InputError
-from roughkit.io.output import PathLike, refuse_overwrite, replacing
+from roughkit.io.output import PathLike, refuse_overwrite, replacing, taking_turns
 
 MODEL_FILE = "model.json"
 REPORT_FILE = "report.html"
@@ -27,9 +27,9 @@ def check_folder(folder: PathLike, inputs: Iterable[PathLike | None]) -> None:
 
 
 def write_together(folder: PathLike, contents: Mapping[str, bytes]) -> None:
-    """Rename no file into place until all are on the disk."""
+    """Rename no file into place until all are on the disk, nor while another run does so."""
     Path(folder).mkdir(parents=True, exist_ok=True)
-    with _uninterrupted(), ExitStack() as renames:
+    with taking_turns(folder), _uninterrupted(), ExitStack() as renames:
         for name, content in contents.items():
             with renames.enter_context(replacing(Path(folder, name))).open("wb") as file:
                 file.write(content)

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache
 from numbers import Integral
 from typing import Any, TypeVar
@@ -45,6 +45,13 @@ def _pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(max(_cpu_count(), 8), "roughkit")
 
 
+def result_of(future: Future[Result]) -> Result:
+    """Wait in short steps: on Windows, Ctrl-C does not interrupt a wait without a timeout."""
+    while not future.done():
+        wait([future], _LONGEST_BLOCK_SECONDS)
+    return future.result()
+
+
 def run_each(
     work: Callable[[Item], Result],
     items: Sequence[Item],
@@ -74,7 +81,7 @@ def run_each(
         drain()
         for helper in helpers:
             if not helper.cancel():
-                helper.result()
+                result_of(helper)
     return results
 
 

@@ -2,6 +2,7 @@
 
 `opening` tells the format and calls its reader: `delimited`, `xlsx`, `parquet`, `arff`, `rses`,
 `matlab` or `demo`. The other modules serve those. `layout` and `footer` find the table on a page
-that a person laid out, and `names` makes its column names unique. `dialect` and `number_plan`
-belong to `delimited`, and `declared` to `arff` and `rses`.
+that a person laid out, `orange` reads a header of three rows, and `names` makes column names
+unique. `dialect` and `number_plan` belong to `delimited`, `workbook` to `xlsx`, and `declared` to
+`arff` and `rses`.
 """

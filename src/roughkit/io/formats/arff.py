@@ -24,6 +24,7 @@ _JAVA_FIELDS = {
     **{"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m"},
     **{"dd": "%d", "d": "%d", "EEEE": "%A", "EEE": "%a", "HH": "%H", "H": "%H", "hh": "%I"},
     **{"h": "%I", "a": "%p", "mm": "%M", "ss": "%S", "SSS": "%3f", "Z": "%#z", "XXX": "%#z"},
+    **{"m": "%M", "s": "%S", "E": "%a", "X": "%#z", "XX": "%#z"},
 }
 
 
@@ -38,7 +39,7 @@ def read_arff(stream: Stream, request: Request) -> RawTable:
         elif not line.lower().startswith("@relation"):
             attributes.append(_arff_attribute(line, lines))
             check_shape(request.source, 0, len(attributes))
-    table = declared_table("KEEL" if roles else "ARFF", attributes, lines, request, ["?", "<null>"])
+    table = declared_table("KEEL" if roles else "ARFF", attributes, lines, request, r"\?|<null>")
     by_name = {one.name: name for one, name in zip(attributes, table.names, strict=True)}
     outputs = roles.get("output", [])
     if unknown := [name for name in outputs if name not in by_name]:

@@ -1,7 +1,7 @@
 """The rows of the text formats whose header declares each column: ARFF, KEEL and RSES."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from typing import Literal
@@ -11,18 +11,28 @@ import polars as pl
 
 from roughkit.arrays import Ints
 from roughkit.errors import InputError
+from roughkit.io.columns.dates import FIRST_SHORT_YEAR
 from roughkit.io.formats.names import unique_names
-from roughkit.io.limits import check_shape
+from roughkit.io.limits import check_sparse_shape
 from roughkit.io.raw import RawRows, RawTable, Request, excerpt
 from roughkit.io.stream import Stream
 from roughkit.text import count
 
 QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_BETWEEN_COMMAS = rf"{QUOTED}|%.*|[^,\s](?:\s*[^,\s%]|%)*"
-_BETWEEN_SPACES = rf"{QUOTED}|%.*|[^,\s]+"
-_IN_BRACES = rf"{QUOTED}|%.*|[{{}}]|[^,\s{{}}]+"
+_WEIGHT = r".\{\s*[0-9.]+([eE][-+]?[0-9]+)?\s*\}\s*$"
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _BATCH_CELLS = 5_000_000
+
+
+class _Tokens:
+    """The patterns of a row's values. A comment starts at any `%`, or only before a value."""
+
+    def __init__(self, *, percent_is_text: bool) -> None:
+        stop, percent = ("", "|%") if percent_is_text else ("%", "")
+        self.comment = r"\s%.*" if percent_is_text else "%.*"
+        self.between_commas = rf"{QUOTED}|%.*|[^,\s](?:\s*[^,\s%]{percent})*"
+        self.between_spaces = rf"{QUOTED}|%.*|[^,\s{stop}]+"
+        self.in_braces = rf"{QUOTED}|%.*|[{{}}]|[^,\s{{}}{stop}]+"
 
 
 @dataclass(frozen=True)
@@ -77,19 +87,29 @@ def declared_table(
     attributes: list[Attribute],
     lines: Lines,
     request: Request,
-    markers: list[str],
+    markers: str,
     promised: int | None = None,
 ) -> RawTable:
+    """`markers` is the pattern of a missing value, and `promised` the number of rows."""
     if not attributes:
         raise InputError(f"{request.source} declares no attributes.")
     names = unique_names([attribute.name for attribute in attributes], request)
 
+    # Weka ends a value at `%`, but other programs declare values such as 10% without quotes.
+    has_percent = any("%" in value for attribute in attributes for value in attribute.values)
+    syntax = _Tokens(percent_is_text=has_percent or format != "ARFF")
+
     def parts() -> Iterator[RawRows]:
+        runs: Iterable[tuple[pl.Series, Ints]] = lines.rest(max(_BATCH_CELLS // len(names), 100))
+        if not request.in_batches:
+            runs = list(runs)
+            n_bytes = sum(int(text.str.len_bytes().sum()) for text, _ in runs)
+            height = sum(len(text) for text, _ in runs)
+            check_sparse_shape(request.source, height, len(names), n_bytes)
         n_rows = 0
-        for text, numbers in lines.rest(max(_BATCH_CELLS // len(names), 100)):
+        for text, numbers in runs:
             n_rows += len(text)
-            check_shape(request.source, 0 if request.in_batches else n_rows, len(names))
-            cells = _cells(text, numbers, attributes, lines, markers)
+            cells = _cells(text, numbers, attributes, lines, markers, syntax)
             columns = {}
             for at, (name, attribute) in enumerate(zip(names, attributes, strict=True)):
                 column = columns[name] = cells.slice(at * len(text), len(text))
@@ -116,14 +136,22 @@ def declared_table(
 
 
 def _cells(
-    text: pl.Series, numbers: Ints, attributes: list[Attribute], lines: Lines, markers: list[str]
+    text: pl.Series,
+    numbers: Ints,
+    attributes: list[Attribute],
+    lines: Lines,
+    markers: str,
+    syntax: _Tokens,
 ) -> pl.Series:
     """Return the cells of some rows, dense or sparse, column after column."""
     width, is_sparse = len(attributes), text.str.starts_with("{")
-    has_commas = text.str.replace_all(rf"{QUOTED}|\s%.*", "").str.contains(",", literal=True)
-    patterns = np.where(
-        is_sparse, _IN_BRACES, np.where(has_commas, _BETWEEN_COMMAS, _BETWEEN_SPACES)
-    )
+    bare = text.str.replace_all(rf"{QUOTED}|{syntax.comment}", "")
+    if (is_weighted := bare.str.contains(_WEIGHT)).any():
+        number = numbers[is_weighted.arg_true()[0]]
+        raise lines.fault("gives its row a weight, which is not read. Remove it.", number)
+    has_commas = bare.str.contains(",", literal=True)
+    dense = np.where(has_commas, syntax.between_commas, syntax.between_spaces)
+    patterns = np.where(is_sparse, syntax.in_braces, dense)
     split = text.str.extract_all(patterns[0] if len(set(patterns)) == 1 else pl.Series(patterns))
     tokens = split.explode(empty_as_null=False)
     rows = np.repeat(np.arange(len(text)), split.list.len().to_numpy())
@@ -144,30 +172,34 @@ def _cells(
     if is_wrong.any():
         at = int(is_wrong.argmax())
         what = f"has {count(sizes[at], 'value')}, but there are {count(width, 'attribute')}"
-        if re.search(r",\s*\{[\d.]+\}$", text[at]):
-            raise lines.fault("gives its row a weight, which is not read. Remove it.", numbers[at])
         what = f"is no sparse row of columns 0 to {width - 1}" if sparse[at] else what
         raise lines.fault(f"{what}. Correct it; the file may be cut short.", numbers[at])
     omitted = ["0" if one.kind == "number" else next(iter(one.values), None) for one in attributes]
     source = np.repeat(np.arange(width) + len(tokens), len(text))
     source[columns * len(text) + rows[values]] = values
-    tokens = _unquote_all(tokens.set(tokens.is_in(markers), None))
+    tokens = _unquote_all(tokens.set(tokens.str.contains(f"^(?:{markers})$"), None))
     return pl.concat([tokens, pl.Series(omitted, dtype=pl.String)], rechunk=True).gather(source)
 
 
 def _dates(text: pl.Series, pattern: str) -> pl.Series:
     """Parse by the declared pattern, supplying the fields that it leaves out."""
-    has_time, suffix = bool(re.search("%[HI]", pattern)), ""
+    has_time, suffix = bool(re.search("%[HIMS]", pattern)), ""
     defaults = {"Yy": "1970", "mbB": "01", "d": "01", "HI": "00", "M": "00"}
+    if "%I" in pattern:
+        defaults["p"] = "AM"
     for letters, default in defaults.items():
         if not re.search(f"%[{letters}]", pattern):
             pattern, suffix = f"{pattern}|%{letters[0]}", f"{suffix}|{default}"
     datetimes = (text + suffix).str.to_datetime(pattern, time_unit="us", strict=False)
+    if "%y" in pattern:
+        is_early = (datetimes.dt.year() < FIRST_SHORT_YEAR + 100).fill_null(True)
+        datetimes = datetimes.zip_with(is_early, datetimes.dt.offset_by("-100y"))
     return datetimes if has_time else datetimes.dt.date()
 
 
 def split_values(text: str) -> list[str]:
-    pattern = _BETWEEN_COMMAS if "," in re.sub(QUOTED, "", text) else _BETWEEN_SPACES
+    syntax = _Tokens(percent_is_text=True)
+    pattern = syntax.between_commas if "," in re.sub(QUOTED, "", text) else syntax.between_spaces
     return [unquoted(token) for token in re.findall(pattern, text) if token[0] != "%"]
 
 

@@ -1,12 +1,13 @@
 """CSV and its relatives, block by block.
 
 The `csv` module defines how rows are read, and polars is the fast path for regular blocks. It
-cannot serve alone: it refuses stray or padded quotation marks, and pads a short row in silence.
+cannot serve alone: it misreads stray quotation marks, and pads a short row in silence.
 """
 
 from bisect import bisect
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import accumulate, chain, repeat
 
 import numpy as np
@@ -42,12 +43,20 @@ def read_delimited(stream: Stream, request: Request) -> RawTable:
     if len(start) - len(start.translate(None, _CONTROLS)) > 2 + _MOST_CONTROLS * len(start):
         raise not_text(request.source, "plain")
     dialect = find_dialect(lines[skip:], stream.ending, request)
-    reader = dialect.reader(lines, padded=dialect.is_padded(start))
+    padded = dialect.is_padded(start)
+    reader = dialect.reader(lines, padded=padded)
     ends, head = [0], []
     for row in reader:
         head.append(row)
         ends.append(reader.line_num)
-    layout = find_layout(head, request)
+    # Between commas, one cell more than the header has may come of a decimal comma.
+    may_name_rows = dialect.separator != "," or lines[-1].startswith(dialect.quote)
+    layout = find_layout(head, request, may_name_rows=may_name_rows)
+    for at in range(skip, layout.start):
+        above = lines[ends[at] : ends[at + 1]]
+        is_title = len(above) == len(head[at]) == 1
+        if not (is_title or dialect.is_well_quoted("".join(above), padded=padded)):
+            raise _misquoted(at + 1, dialect, request)
     request.note(f"The file was read as text with cells separated by {dialect.described()}.")
     if len(layout.names) == 1 and not request.needed and all(" " in line for line in lines):
         request.note(
@@ -57,14 +66,16 @@ def read_delimited(stream: Stream, request: Request) -> RawTable:
         )
     body = _Body(dialect, layout, request)
     blocks = body.widened(chain([b"".join(raw[ends[layout.start] :])], stream.text_blocks))
-    return RawTable(
-        "CSV",
-        layout.names,
-        body.batches(blocks) if request.in_batches else body.whole(blocks, head[layout.start :]),
-        laid_out_by_hand=True,
-        header=layout.header,
-        unnamed=layout.unnamed,
-        separator=dialect.separator,
+    parts = body.batches(blocks) if request.in_batches else body.whole(blocks, head[layout.start :])
+    return replace(layout.table("CSV", parts), separator=dialect.separator)
+
+
+def _misquoted(number: int, dialect: Dialect, request: Request) -> InputError:
+    q = dialect.quote
+    return InputError(
+        f"Row {number} of {request.source} has a cell that opens with a quotation mark but does "
+        f"not end at the next one. Enclose the whole cell, and write each {q} within it as {q}{q}, "
+        f"not as \\{q}."
     )
 
 
@@ -129,6 +140,8 @@ class _Body:
         has_lone_return = b"\r" in block and holds(block, r"\r([^\n]|$)")
         if len(schema) == 1 or has_lone_return or self._dialect.is_padded(block):
             return None
+        if not self._dialect.is_plainly_quoted(block):
+            return None
         try:
             cells = pl.read_csv(
                 block,
@@ -151,12 +164,18 @@ class _Body:
     def _row_by_row(self, block: bytes, first: int) -> tuple[RawRows, int, bytes]:
         """Return the rows, how many the block held, and the text of one that it leaves open."""
         lines = [line.decode() for line in block.splitlines(keepends=True)]
-        reader = self._dialect.reader([*lines, _END], padded=self._dialect.is_padded(block))
+        padded = self._dialect.is_padded(block)
+        reader = self._dialect.reader([*lines, _END], padded=padded)
         width, cells, numbers = len(self._text), list[str](), list[int]()
         number, n_lines = first, 0
         for row in reader:
             if reader.line_num > len(lines):
                 break
+            text = "".join(lines[n_lines : reader.line_num])
+            if not self._dialect.is_well_quoted(text, padded=padded):
+                if width > 1 or len(row) > 1 or reader.line_num > n_lines + 1:
+                    raise _misquoted(number, self._dialect, self._request)
+                row = [text.rstrip("\r\n")]  # with one column, the line is the cell
             after_gap = len(numbers) > 1 and number - numbers[-1] > numbers[-1] - numbers[-2]
             if len(row) == width or self._fits(row, number, after_gap=after_gap):
                 cells += row

@@ -1,13 +1,14 @@
 """How a text file parts and quotes its cells."""
 
 import csv
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import polars as pl
 
-from roughkit.io import limits
 from roughkit.io.formats.layout import names_needed
 from roughkit.io.raw import Request
 
@@ -28,16 +29,39 @@ class Dialect:
             return False
         return holds(block, rf"\x{ord(self.separator):02x} +{self.quote}")
 
+    def is_plainly_quoted(self, block: bytes) -> bool:
+        """Tell whether quotation marks stand only where RFC 4180 has them, as polars assumes."""
+        q, separator = self.quote, rf"\x{ord(self.separator):02x}"
+        cell = rf"{q}(?:[^{q}]|{q}{q})*{q}|[^{q}{separator}\n]*"
+        return q.encode() not in block or holds(block, rf"^(?:(?:{cell})(?:{separator}|\r?\n))*$")
+
+    def is_well_quoted(self, row: str, *, padded: bool) -> bool:
+        """Tell whether each cell that opens with a quotation mark ends where that is closed."""
+        if self.quote not in row:
+            return True
+        row = row.replace("\t", " ") if self.separator == " " else row
+        return bool(_row_pattern(self, padded).fullmatch(row))
+
     def described(self) -> str:
         return _SEPARATORS.get(self.separator, repr(self.separator))
 
     def reader(self, lines: Iterable[str], *, padded: bool) -> Any:
-        csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_ROW_BYTES))
+        csv.field_size_limit(2**31 - 1)  # rows have a limit of their own, with a clear error
         if self.separator == " ":
             lines = (line.replace("\t", " ").rstrip(" \r\n") + "\n" for line in lines)
         return csv.reader(
             lines, delimiter=self.separator, quotechar=self.quote, skipinitialspace=padded
         )
+
+
+@cache
+def _row_pattern(dialect: Dialect, padded: bool) -> re.Pattern[str]:
+    """The `csv` module has a strict mode, but it refuses padding after a quoted cell too."""
+    q, separator = dialect.quote, re.escape(dialect.separator)
+    opening = f" *+{q}" if padded else q
+    padding = " \t".replace(dialect.separator, "")
+    cell = rf"(?>{opening}(?:[^{q}]++|{q}{q})*+{q}[{padding}]*|(?!{opening})[^{separator}\r\n]*)"
+    return re.compile(rf"{cell}(?:{separator}{cell})*+[\r\n]*")
 
 
 def holds(block: bytes, pattern: str) -> bool:

@@ -2,22 +2,24 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import pairwise
 from statistics import median
 
 from roughkit.errors import InputError, option
 from roughkit.io.columns.spellings import MISSING, MISSING_AMONG_NUMBERS, folded
 from roughkit.io.formats.names import positional_names, unique_names
+from roughkit.io.formats.orange import Declarations, orange_declarations
 from roughkit.io.limits import check_shape
-from roughkit.io.raw import Request, row_excerpt
+from roughkit.io.raw import RawRows, RawTable, Request, row_excerpt
 from roughkit.text import listed
 
 HEAD_ROWS = 100  # more rows show the layout more surely, and slow the reading of small files
 _MOST_TITLE_ROWS = 40  # leaves most of the head as evidence of what the data looks like
 _EDGE_COLUMNS = 60  # looked at on each side; bounds the time on a wide table
 _FEW_ROWS = 5  # in fewer, categories have no room to repeat, so repeats prove little
+_ROWS_PER_CATEGORY = 10  # with fewer, a word that is never repeated may well be data
 _VALUE = re.compile(r"(?i)[^\w<>]*(\d[\d\W]*(e[-+]?\d+|t[\d\W]+z?)?|inf)|\d+\W[a-z]{3}\W[\d\W]+")
 _DAY_OR_MONTH = re.compile(r"\d+[-/]\d.*|\d+\.\d+\.\d{4}")
 _COUNT = re.compile("[0-9]{1,6}")
@@ -35,17 +37,45 @@ class Layout:
     header: bool
     unnamed: list[str]
     least_width: int
+    declared: Declarations = field(default_factory=Declarations)
+
+    def table(self, format: str, parts: Iterator[RawRows]) -> RawTable:
+        names, declared = self.names, self.declared
+        return RawTable(
+            format,
+            names,
+            parts,
+            target=None if declared.target is None else names[declared.target],
+            declared={names[at]: "nominal" for at in declared.nominal},
+            laid_out_by_hand=True,
+            header=self.header,
+            unnamed=self.unnamed,
+            not_data={names[at]: why for at, why in declared.not_data.items()},
+        )
 
 
-def find_layout(head: Sequence[Row], request: Request) -> Layout:
+def find_layout(head: Sequence[Row], request: Request, *, may_name_rows: bool = False) -> Layout:
     """Find the header among the first rows of a file."""
     options, reading = request.options, request.reading
     numbers = [at for at, row in enumerate(head) if at >= (options.skip or 0) and _extent(row)]
     if not numbers:
-        raise InputError(f"{request.source} is empty.")
+        below = f" below the rows of {option('skip', options.skip)}" if options.skip else ""
+        raise InputError(f"{request.source} is empty{below}.")
     width = max(len(head[at]) for at in numbers)
     check_shape(request.source, 0, width)
     page = _Page([head[at] for at in numbers], numbers, width, request)
+    if options.header is not False:
+        first = page.whole_rows[0]
+        if declared := orange_declarations(head[numbers[0] :]):
+            request.note("The header has Orange's three rows: names, types and roles.")
+            return _headed(first, numbers[0] + 3, declared, request)
+        if may_name_rows and page.has_row_names():
+            request.note(
+                "The header is one cell short, so each row was taken to begin with its name, as R "
+                "writes it. If the last column lacks a name instead, add one.",
+                warning=True,
+            )
+            return _headed(["", *first], numbers[0] + 1, page.row_numbers(1), request)
     top = None if options.header is False else _naming_row(page.whole_rows, request)
     header = top is not None or options.header
     if top is None:
@@ -69,17 +99,24 @@ def find_layout(head: Sequence[Row], request: Request) -> Layout:
         names = _names_by_position(first, request)
         unnamed = [] if request.needed else names[_extent(first) :]
         return Layout(numbers[top], names, False, unnamed, len(names) - len(unnamed))
-    start = numbers[top] + 1
-    if page.has_units(top):
-        start = numbers[top + 1] + 1
+    last = top
+    # A model's new rows may hold categories that are all new.
+    while page.continues_header(last + 1, by_categories=not request.needed):
+        last += 1
         request.note(
-            f"Row {start} has words above every column of numbers, so it was passed over as a "
-            "second line of the header.",
+            f"Row {numbers[last] + 1} holds only words unlike the cells below them, so it was "
+            f"passed over as a line of the header: {row_excerpt(page.whole_rows[last])}.",
             warning=True,
         )
-    names = unique_names(first, request)
-    unnamed = [name for name, cell in zip(names, first, strict=True) if not cell.strip()]
-    return Layout(start, names, True, unnamed, _extent(first))
+    is_index = first[0].strip() in ("", "Unnamed: 0")
+    declared = page.row_numbers(last + 1) if is_index else Declarations()
+    return _headed(first, numbers[last] + 1, declared, request)
+
+
+def _headed(header: Row, start: int, declared: Declarations, request: Request) -> Layout:
+    names = unique_names(header, request)
+    unnamed = [name for name, cell in zip(names, header, strict=True) if not cell.strip()]
+    return Layout(start, names, True, unnamed, _extent(header), declared)
 
 
 def names_needed(row: Row, request: Request) -> int:
@@ -247,9 +284,39 @@ class _Page:
             and self._rows[at][column] not in below
         )
 
-    def has_units(self, header: int) -> bool:
-        if len(self._rows) < header + _FEW_ROWS:
+    def continues_header(self, at: int, *, by_categories: bool) -> bool:
+        """Tell whether a row holds units, questions or the like, and nothing that data would."""
+        if len(self._rows) - at < _FEW_ROWS - 1 or "value" in self._sorts[at]:
             return False
-        over = self._over_values(header + 1)
-        is_data = "value" in self._sorts[header + 1] or self._repeats_any(header + 1)
-        return over["word"] > 1 and not is_data
+        over_values = self._over_values(at)["word"]
+        if over_values > 1 or not by_categories:
+            return over_values > 1 and not self._repeats_any(at)
+        words = [column for column, sort in enumerate(self._sorts[at]) if sort == "word"]
+        unlike = 0
+        for column in words:
+            below = Counter(row[column] for row in self._rows[at + 1 :] if row[column])
+            if self._rows[at][column] not in below:
+                unlike += 0 < _ROWS_PER_CATEGORY * len(below) <= below.total()
+            elif len(below) > 1:  # a survey's tick box repeats its own heading, and only that
+                return False
+        is_alone = len(words) == 1 < len(self._rows[at]) and bool(over_values)
+        return unlike > 1 or (unlike > 0 and "missing" in self._sorts[at]) or is_alone
+
+    def has_row_names(self) -> bool:
+        """Tell whether the header lacks a cell for a first column in which no two rows agree."""
+        header, *rows = self.whole_rows
+        return (
+            len(header) > 1
+            and {len(row) for row in rows} == {len(header) + 1}
+            and any(row[-1].strip() for row in rows)
+            and len({row[0] for row in rows}) == len(rows)
+            and set(self._sorts[0][: len(header) - 1]) == {"word"}
+            and not self.is_header(1, by_default=False)
+        )
+
+    def row_numbers(self, start: int) -> Declarations:
+        """Set aside a nameless first column of distinct whole numbers, as pandas and R write."""
+        cells = [row[0] for row in self._rows[start:]]
+        if len(set(cells)) == len(cells) > _FEW_ROWS and all(map(str.isdecimal, cells)):
+            return Declarations(not_data={0: "it has no name and numbers the rows"})
+        return Declarations()

@@ -8,7 +8,7 @@ import polars as pl
 
 from roughkit.errors import InputError
 from roughkit.io.formats.names import positional_names
-from roughkit.io.limits import check_shape, check_unpacked_size
+from roughkit.io.limits import check_shape, check_sparse_shape, check_unpacked_size
 from roughkit.io.raw import RawTable, Request
 from roughkit.io.stream import Stream, damaged
 
@@ -18,14 +18,17 @@ def read_matlab(stream: Stream, request: Request) -> RawTable:
     source, content = request.source, stream.whole()
     if content.startswith(b"MATLAB 7.3"):
         raise InputError(f"{source} is in MATLAB's HDF5 format. Save it with save(..., '-v7').")
-    shapes = {name: shape for name, shape, _ in _matlab("whosmat", content, source)}
+    listing = _matlab("whosmat", content, source)
+    shapes = {name: shape for name, shape, _ in listing}
     x_name, y_name = (next((n for n in (c, c.lower()) if n in shapes), None) for c in "XY")
     if x_name is None or len(shapes[x_name]) != 2:
         raise InputError(f"{source} has no matrix X. Save the rows as X and their classes as Y.")
     check_shape(source, *shapes[x_name])
+    if (x_name, shapes[x_name], "sparse") in listing:
+        check_sparse_shape(source, shapes[x_name][0], shapes[x_name][1], len(content))
     wanted = [name for name in (x_name, y_name) if name]
     check_unpacked_size(source, sum(int(np.prod(shapes[name])) for name in wanted), len(content))
-    variables = _matlab("loadmat", content, source, variable_names=wanted)
+    variables = _matlab("loadmat", content, source, variable_names=wanted, spmatrix=False)
     X, *Y = (v.toarray() if hasattr(v, "toarray") else v for v in map(variables.get, wanted))
     if X.dtype.kind not in "biuf":
         raise InputError(f"X in {source} must be a matrix of real numbers.")
@@ -40,6 +43,8 @@ def _matlab(function: str, content: bytes, source: str, **options: Any) -> Any:
 
     try:
         return getattr(scipy.io, function)(io.BytesIO(content), **options)
+    except MemoryError:
+        raise
     except Exception:  # SciPy raises whatever the broken bytes happen to trip
         raise damaged(source, "MATLAB") from None
 

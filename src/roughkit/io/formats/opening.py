@@ -16,6 +16,7 @@ from roughkit.io.formats.rses import read_rses
 from roughkit.io.formats.xlsx import read_xlsx
 from roughkit.io.raw import RawTable, Request
 from roughkit.io.stream import Stream, open_stream
+from roughkit.runtime.fork import check_polars_can_run
 
 _BINARY = {"xlsx": rb"PK\x03\x04", "Parquet": rb"PAR1", "MATLAB": rb"MATLAB \d\.\d MAT-file"}
 _COMMENTS = rb"\s*+(?:%[^\r\n]*+\s*+)*+"
@@ -51,6 +52,7 @@ _OPTIONS_FOR = {
 
 @contextmanager
 def open_table(request: Request) -> Iterator[RawTable]:
+    check_polars_can_run()
     name = os.fspath(request.path)
     path = None if request.path == "-" else Path(os.path.expanduser(name))
     if name.startswith("demo:"):

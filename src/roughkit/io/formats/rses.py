@@ -27,7 +27,7 @@ def read_rses(stream: Stream, request: Request) -> RawTable:
             raise lines.fault("should be an attribute's name, then numeric or symbolic.")
         is_number = found[2].lower() == "numeric"
         attributes.append(Attribute(unquoted(found[1]), "number" if is_number else "nominal"))
-    markers = ["?", "MISSING", "NULL"]
+    markers = r"(?i)\?|missing|null"
     table = declared_table("RSES", attributes, lines, request, markers, counted("OBJECTS"))
     table.target = table.names[-1]
     return table
