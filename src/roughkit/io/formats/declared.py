@@ -11,11 +11,11 @@ import polars as pl
 
 from roughkit.arrays import Ints
 from roughkit.errors import InputError
-from roughkit.io.columns.dates import FIRST_SHORT_YEAR
 from roughkit.io.formats.names import unique_names
 from roughkit.io.limits import check_sparse_shape
 from roughkit.io.raw import RawRows, RawTable, Request, excerpt
 from roughkit.io.stream import Stream
+from roughkit.table.dates import FIRST_SHORT_YEAR
 from roughkit.text import count
 
 QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""

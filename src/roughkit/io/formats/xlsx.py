@@ -11,11 +11,11 @@ import numpy as np
 import polars as pl
 
 from roughkit.errors import InputError, option, unknown_name
-from roughkit.io.columns.spellings import folded
 from roughkit.io.formats.layout import HEAD_ROWS, Layout, find_layout
 from roughkit.io.formats.workbook import Sheet, Workbook, position
 from roughkit.io.raw import RawRows, RawTable, Request, excerpt
 from roughkit.io.stream import Stream, damaged, unsupported
+from roughkit.table.spellings import folded
 from roughkit.text import listed
 
 _MOST_BLANK_ROWS = 1000  # searched for the top of the table; bounds the time on an empty sheet
