@@ -242,3 +242,22 @@ def test_ten_batches_of_a_public_table_bin_like_one_fit(public_table):
     whole, fused = ThreeWayDiscretizer("mdlp").fit(X, y), streamed(X, y, 10)
     assert sum(map(len, fused.edges_)) == pytest.approx(sum(map(len, whole.edges_)), rel=0.15)
     assert ((whole.transform(X) > 0) == (fused.transform(X) > 0)).to_numpy().mean() > 0.98
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_weight_equals_as_many_copies_in_every_batch(method):
+    weighted, copied = ThreeWayDiscretizer(method), ThreeWayDiscretizer(method)
+    random = np.random.default_rng(0)
+    for seed in range(3):
+        (X, y), weights = mixed_table(400, seed), random.integers(0, 4, 400)
+        if seed == 2:  # a batch that lacks a class, and has to be read as the earlier ones were
+            X, weights = X.assign(income=None), weights * (y == "yes")
+        copies = random.permutation(np.arange(400).repeat(weights))
+        weighted.partial_fit(X, y, sample_weight=weights)
+        assert weighted.tables() == copied.partial_fit(X.iloc[copies], y[copies]).tables()
+
+
+def test_fractional_weights_are_counted():
+    x = np.arange(200.0)[:, None]
+    model = ThreeWayDiscretizer().fit(x, x[:, 0] >= 80, sample_weight=np.full(200, 0.25))
+    assert [one.counts for one in model.table(0).intervals] == [(20, 0), (0, 30)]

@@ -18,8 +18,8 @@ from roughkit.discretize.summary import ColumnTable, column_table
 from roughkit.errors import InputError, check_choice, check_number
 from roughkit.model.binning import ENCODINGS, Binning, stretches
 from roughkit.runtime.threads import thread_count
-from roughkit.table import Schema
-from roughkit.table.dataset import learn_dataset
+from roughkit.table import Schema, as_source
+from roughkit.table.dataset import Dataset, learn_dataset
 from roughkit.table.encode import column_positions
 
 BLANKS = ("midpoint", "weighted")
@@ -66,7 +66,7 @@ class ThreeWayDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator
     edges_ : list of arrays of shape (k - 1,)
         By column position, the edges. Both are empty for a nominal column.
     n_samples_seen_ : int
-        The rows of all batches, forgotten or not.
+        The rows of all batches, forgotten or not, less those of weight 0.
 
     References
     ----------
@@ -106,26 +106,30 @@ class ThreeWayDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator
         self.categorical_features = categorical_features
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learn the bins from these rows alone."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn the bins from these rows alone. A row of weight k counts as k copies of it."""
         settings = self._settings()
-        table, labels, classes, _ = learn_dataset(X, y, self.categorical_features)
-        sketch = sketch_batch(table, labels, len(classes), settings)
+        batch = learn_dataset(X, y, self.categorical_features, sample_weight)
+        sketch, table, classes = sketch_batch(batch, settings), batch.table, batch.classes
         schema = growth.without_categories(table.schema)
         return self._adopt(sketch, schema, classes, growth.columns_with_values(table), table.n_rows)
 
-    def partial_fit(self, X: Any, y: Any) -> Self:
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fuse one more batch with what was learnt. A batch that fails changes nothing."""
         if not self.__sklearn_is_fitted__():
-            return self.fit(X, y)
+            return self.fit(X, y, sample_weight)
         settings, source = self._settings(), self._checked(X)
-        table, labels, batch_classes, _ = learn_dataset(source, y, self.categorical_features)
+        table, labels, batch_classes, weights = learn_dataset(
+            source, y, self.categorical_features, sample_weight
+        )
+        if table.n_rows < source.n_rows:
+            source = as_source(source.take(np.flatnonzero(sample_weight)))
         table = growth.conformed(table, source, self.schema_, self.has_values_)
         has_values = growth.columns_with_values(table)
         schema = growth.united_schema(self.schema_, self.has_values_, table.schema, has_values)
         classes, old_codes, new_codes = growth.united_classes(self.classes_, batch_classes)
         old = self.sketch_.recounted(old_codes, len(classes), 1 - settings.forgetting)
-        sketch = sketch_batch(table, new_codes[labels], len(classes), settings, old)
+        sketch = sketch_batch(Dataset(table, new_codes[labels], classes, weights), settings, old)
         n_rows = self.n_samples_seen_ + table.n_rows
         return self._adopt(sketch, schema, classes, self.has_values_ | has_values, n_rows)
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import msgspec
@@ -14,7 +15,7 @@ from roughkit.discretize.kernels import cuts, histograms
 from roughkit.discretize.merging import fused_cores
 from roughkit.discretize.smdns import smdns_cuts
 from roughkit.runtime.threads import run_blocks
-from roughkit.table import Table
+from roughkit.table.dataset import Dataset
 
 METHODS = ("adaptive", "smdns", "mdlp", "cacc")
 DEFAULT_WIDTHS = dict.fromkeys(METHODS, math.inf) | {"smdns": 0.1}
@@ -64,10 +65,9 @@ class Sketch(msgspec.Struct, frozen=True, eq=False):
         return type(self)(*parts, missing)
 
 
-def sketch_batch(
-    table: Table, labels: Ints, n_classes: int, settings: Settings, old: Sketch | None = None
-) -> Sketch:
+def sketch_batch(batch: Dataset, settings: Settings, old: Sketch | None = None) -> Sketch:
     """Return the sketch of a batch, fused with the `old` one if there is any."""
+    table, labels, n_classes = batch.table, batch.target, len(batch.classes)
     by_class = labels.astype(np.min_scalar_type(n_classes)).argsort(kind="stable")
     class_offsets = offsets_of(np.bincount(labels, minlength=n_classes))
     # A column of nothing but missing values may yet turn out to be numeric, so its missing values
@@ -79,7 +79,7 @@ def sketch_batch(
 
     def work(start: int, stop: int) -> Sketch:
         block = table.values[start:stop], is_counted[start:stop]
-        points, missing = _distinct_values(*block, by_class, class_offsets)
+        points, missing = _distinct_values(*block, by_class, class_offsets, batch.weights)
         if old is not None and settings.method == "adaptive":  # it has no use for a batch's cores
             return _fused(old.columns(start, stop), Sketch(points, points, missing), settings)
         starts = points.firsts()
@@ -92,8 +92,8 @@ def sketch_batch(
             _mdlp(points, n_classes, x_log_x, starts)
         widest = _limit_width(points, settings, starts)
         if old is not None:
-            batch = Sketch(points, points.pooled(starts, n_classes), missing)
-            return _fused(old.columns(start, stop), batch, settings)
+            new = Sketch(points, points.pooled(starts, n_classes), missing)
+            return _fused(old.columns(start, stop), new, settings)
         if settings.method == "adaptive":
             return _merged(points, starts, missing, settings._replace(min_share=0), widest)
         return Sketch(
@@ -135,19 +135,39 @@ def _x_log_x(largest: int) -> Floats:
 
 
 def _distinct_values(
-    values: Floats, is_counted: Bools, by_class: Ints, class_offsets: Ints
+    values: Floats, is_counted: Bools, by_class: Ints, class_offsets: Ints, weights: Floats | None
 ) -> tuple[Cells, Floats]:
     """Return a cell for each distinct value, and the missing values by column and class."""
     columns = (values if is_counted.all() else values[is_counted]).take(by_class, axis=1)
-    # NumPy sorts plain values several times faster than it sorts indices, so each class is
-    # sorted alone and the kernel merges them.
-    for start, stop in zip(class_offsets[:-1].tolist(), class_offsets[1:].tolist(), strict=True):
-        columns[:, start:stop].sort()
     n_missing = np.empty((len(columns), len(class_offsets) - 1))
-    offsets, *contents = histograms.count_values(columns, class_offsets, n_missing)
+    if weights is None:
+        # NumPy sorts plain values several times faster than it sorts indices, so each class is
+        # sorted alone and the kernel merges them.
+        for start, stop in pairwise(class_offsets.tolist()):
+            columns[:, start:stop].sort()
+        offsets, *contents = histograms.count_values(columns, class_offsets, n_missing)
+    else:
+        offsets, *contents = _weigh_values(columns, class_offsets, weights[by_class], n_missing)
     missing = np.zeros((len(values), n_missing.shape[1]))
     missing[is_counted] = n_missing
     return Cells(offsets[offsets_of(is_counted)], *contents), missing
+
+
+def _weigh_values(
+    columns: Floats, class_offsets: Ints, weights: Floats, missing: Floats
+) -> histograms.Packed:
+    """Do as `histograms.count_values`, for unsorted rows with weights."""
+    for label, (start, stop) in enumerate(pairwise(class_offsets.tolist())):
+        missing[:, label] = (np.isnan(columns[:, start:stop]) * weights[start:stop]).sum(axis=1)
+    order = columns.argsort(axis=1, kind="stable")
+    rising = np.take_along_axis(columns, order, axis=1) + 0.0
+    is_known = ~np.isnan(rising)
+    values, rows = rising[is_known], order[is_known]
+    labels = class_offsets.searchsorted(rows, "right") - 1
+    offsets, entries = offsets_of(is_known.sum(axis=1)), np.arange(len(rows) + 1)
+    each_row = Cells(offsets, values, values, entries, labels, weights[rows])
+    starts = each_row.firsts() | (values != np.roll(values, 1))
+    return each_row.pooled(starts, missing.shape[1]).packed
 
 
 def _mdlp(points: Cells, n_classes: int, x_log_x: Floats, starts: Bools) -> None:

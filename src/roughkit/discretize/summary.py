@@ -12,7 +12,7 @@ from roughkit.table.units import format_value, from_number
 from roughkit.text import printable, quoted
 
 Counts = tuple[int | float, ...]
-"""Rows by class. They are whole unless old rows are being forgotten."""
+"""Rows by class. They are whole unless rows have weights or are being forgotten."""
 
 
 class Interval(msgspec.Struct, frozen=True):

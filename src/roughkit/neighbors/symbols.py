@@ -45,7 +45,7 @@ def bin_training(training: Dataset, method: str, n_jobs: int) -> Binned:
 
 def _edges(table: Table, training: Dataset, method: str, n_jobs: int) -> Edges:
     settings = Settings(method, DEFAULT_WIDTHS[method], n_jobs=n_jobs)
-    cores = sketch_batch(table, training.target, len(training.classes), settings).cores
+    cores = sketch_batch(training._replace(table=table), settings).cores
     return edges_between(cores, table.schema)
 
 
