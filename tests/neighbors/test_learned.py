@@ -4,10 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import check_grad
-from scipy.special import softmax
+from scipy.special import expit, softmax
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss, roc_auc_score
 
 from benchmarks.tables import folds
-from roughkit import NeighborhoodClassifier
+from roughkit import NeighborhoodClassifier, RoughkitWarning, load, save
+from roughkit.neighbors.additive import fit_additive
+from roughkit.neighbors.directions import term_values
 from roughkit.neighbors.points import range_points
 from roughkit.neighbors.weights import _Objective
 from roughkit.table import learn_table
@@ -121,6 +125,52 @@ def test_confidence_is_near_the_share_of_right_answers():
     model = NeighborhoodClassifier().fit(X[:1500], y[:1500])
     confidence = model.predict_proba(X[1500:]).max(axis=1).mean()
     assert confidence == pytest.approx(model.score(X[1500:], y[1500:]), abs=0.04)
+
+
+def risk_table(n_rows):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(n_rows, 12))
+    log_odds = X[:, :8].sum(axis=1) / 4 + np.abs(X[:, 8]) - 3
+    return X, log_odds > random.logistic(size=n_rows), log_odds
+
+
+def test_a_noisy_table_is_ranked_nearly_as_by_its_true_odds(tmp_path):
+    X, y, log_odds = risk_table(5000)
+    model = NeighborhoodClassifier().fit(X[:3000], y[:3000])
+    shares, truth = model.predict_proba(X[3000:]), y[3000:]
+    assert roc_auc_score(truth, shares[:, 1]) > roc_auc_score(truth, log_odds[3000:]) - 0.02
+    assert log_loss(truth, shares) < log_loss(truth, expit(log_odds[3000:])) + 0.015
+    assert model.attribute_weights_.mean() == pytest.approx(1)
+    assert model.attribute_weights_[:9].min() > model.attribute_weights_[9:].max()
+
+    reasons = model.explain(X[3000:3001])[0].reasons
+    evidence = [sum(r.weight for r in reasons if r.label == label) for label in model.classes_]
+    assert shares[0] == pytest.approx(softmax(evidence))
+    with pytest.warns(RoughkitWarning, match="training row"):
+        save(model, tmp_path / "model.json")
+    assert load(tmp_path / "model.json").predict_proba(X[3000:]).tolist() == shares.tolist()
+    assert model.predict_proba(X[3000:3001]).tolist() == shares[:1].tolist()
+
+
+def test_the_additive_model_is_the_ridge_regression_on_its_terms():
+    X, y, _ = risk_table(600)
+    points, weights = range_points(learn_table(X)), 0.5 + noise(600, 1)[:, 0]
+    model = fit_additive(points, y.astype(np.int64), weights, np.ones(12))
+    score = model.log_odds
+    terms = term_values(points.values, score.columns, score.codes, score.means).T
+    plain = LogisticRegression(tol=1e-8, max_iter=1000)
+    plain.fit(terms / np.sqrt(model.penalties), y, weights)
+    assert score.loadings[0] == pytest.approx(plain.coef_[0] / np.sqrt(model.penalties), abs=0.01)
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_the_names_of_the_classes_change_no_probability(n_classes):
+    X, is_bad, _ = risk_table(500)
+    y = is_bad + 2 * (X[:, 9] > 0) * (n_classes > 2)
+    first, second = (NeighborhoodClassifier().fit(X[:400], names[:400]) for names in (y, -y))
+    assert first.attribute_weights_.tolist() == second.attribute_weights_.tolist()
+    expected = first.predict_proba(X[400:])
+    assert second.predict_proba(X[400:])[:, ::-1] == pytest.approx(expected, abs=1e-12)
 
 
 @pytest.mark.parametrize(("name", "least"), [("madelon", 0.85), ("vehicle", 0.75)])

@@ -43,3 +43,17 @@ MIN_VOTE_SPREAD = 1e-3  # as `MIN_SPREAD`
 # shortlist. Higher values lengthen explanations: the first limit halves them on glass and segment.
 FADED, FULL_SHORTLISTS = 6.0, 0.7
 TRIED_SIZES = (1, 2, 3, 5, 8, 12, 18, 27)  # the typical neighbourhoods among which w is chosen
+
+# The additive model of two classes. More knots and hinges follow finer bends, and take longer.
+KNOTS, MAX_HINGES = 5, 64
+FIRST_PENALTY, MIN_PENALTY = 3.0, 0.02  # ridges; a higher floor flattens separable classes
+NEWTON_STEPS, PENALTY_STEPS = 4, 2  # more come nearer to the optimum, and take longer
+MIN_SIGNAL = 3  # nats by which it must beat the prior on left-out rows; lower admits noise
+# Its score replaces the columns unless its loss is over this many times theirs, which is that of
+# the very rows that their weights were fitted to. Higher loses interactions; lower ranks worse.
+ADDITIVE_ALLOWANCE = 1.05
+MIN_NOISE = 0.6  # it is tried if that loss is this share of the prior's; lower takes longer
+# Neighbourhoods on that score end at this share of the mean distance, or sooner in a long table,
+# where about so many rows of the rarer class, or of both, are inside. Wider is steadier and slower.
+WIDE_MARGIN, WIDE_RARE_ROWS, WIDE_ROWS = 0.5, 150, 2500
+WIDE_FADE = 2.0  # a row at the end has e⁻² of the nearest's vote; lower blurs the rates

@@ -9,14 +9,15 @@ from roughkit.neighbors import constants
 from roughkit.neighbors.points import Points
 from roughkit.table.scaling import snapped
 
-_NUMBER = -2.0
+NUMBER = -2.0
 
 
 class Directions(msgspec.Struct, frozen=True):
     """Linear combinations of terms, with one row of `loadings` each.
 
     Term t reads the scaled column `columns[t]`. For a code in `codes[t]` it is 1 on that category
-    and 0 elsewhere; for −2 it is the value, with `means[t]` in a missing value.
+    and 0 elsewhere; for −2 it is the value, with `means[t]` in a missing value. For −2 − k it
+    is a hinge: that value, or k if k is greater.
     """
 
     columns: np.ndarray
@@ -27,20 +28,21 @@ class Directions(msgspec.Struct, frozen=True):
     def apply(self, scaled: Floats) -> Floats:
         # Both factors lie on a coarse binary grid, so the sums are exact in any order, and a row
         # gets the same result in any batch.
-        return self.loadings @ _terms(scaled, self.columns, self.codes, self.means)
+        return self.loadings @ term_values(scaled, self.columns, self.codes, self.means)
 
     def credit(self, scaled: Floats, amounts: Floats) -> Floats:
         """Share out an amount a direction among the columns, by their part in its variance."""
-        spreads = _terms(scaled, self.columns, self.codes, self.means).var(axis=1)
+        spreads = term_values(scaled, self.columns, self.codes, self.means).var(axis=1)
         parts = self.loadings**2 * spreads
         by_term = (amounts / parts.sum(axis=1)) @ parts
         return np.asarray(np.bincount(self.columns, by_term, len(scaled)), np.float64)
 
 
-def _terms(scaled: Floats, columns: Ints, codes: Floats, means: Floats) -> Floats:
-    values, is_number = scaled[columns], codes == _NUMBER
+def term_values(scaled: Floats, columns: Ints, codes: Floats, means: Floats) -> Floats:
+    values, is_number = scaled[columns], codes <= NUMBER
     numbers, others = values[is_number], values[~is_number]
-    values[is_number] = np.where(np.isnan(numbers), means[is_number, None], numbers)
+    np.copyto(numbers, means[is_number, None], where=np.isnan(numbers))
+    values[is_number] = np.maximum(numbers, NUMBER - codes[is_number, None], out=numbers)
     values[~is_number] = others == codes[~is_number, None]
     return values
 
@@ -51,11 +53,11 @@ def learn_directions(points: Points, labels: Ints, importance: Floats) -> Direct
     The discriminants part the classes. Along the minor axes lie the small contrasts between
     correlated columns, which their common factor drowns. None if there are too few rows.
     """
-    columns, codes = _choose_terms(points, importance)
+    columns, codes = choose_terms(points, importance)
     if not 2 <= len(columns) <= points.n_rows / constants.ROWS_PER_TERM:
         return None
     means = snapped(np.nanmean(points.values[columns], axis=1))
-    terms = _terms(points.values, columns, codes, means)
+    terms = term_values(points.values, columns, codes, means)
     terms -= terms.mean(axis=1, keepdims=True)
     sizes = np.maximum(np.bincount(labels), 1)
     centres = np.array([np.bincount(labels, term) for term in terms]) / sizes
@@ -73,7 +75,7 @@ def learn_directions(points: Points, labels: Ints, importance: Floats) -> Direct
     return Directions(columns, codes, means, snapped(found[varies]))
 
 
-def _choose_terms(points: Points, importance: Floats) -> tuple[Ints, Floats]:
+def choose_terms(points: Points, importance: Floats) -> tuple[Ints, Floats]:
     """Return the column and the code of each term, the most important columns first."""
     terms: list[tuple[int, float]] = []
     nominal = points.nominal
@@ -87,7 +89,7 @@ def _choose_terms(points: Points, importance: Floats) -> tuple[Ints, Floats]:
                 (at, code) for code in common if constants.MIN_COUNT <= counts[code] < len(values)
             ]
         else:
-            terms.append((at, _NUMBER))
+            terms.append((at, NUMBER))
         if len(terms) >= constants.MAX_TERMS:
             break
     columns, codes = np.array(terms[: constants.MAX_TERMS], dtype=np.float64).reshape(-1, 2).T

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any, Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from roughkit.arrays import Floats, Ints
 from roughkit.base.estimator import FromRecord, TableClassifier
@@ -16,7 +17,7 @@ from roughkit.neighbors.base import TrainingRows
 from roughkit.neighbors.constants import SHORTLIST
 from roughkit.neighbors.index import Index
 from roughkit.neighbors.points import Points
-from roughkit.neighbors.reach import LeftOut, neighborhoods
+from roughkit.neighbors.reach import LeftOut, neighborhoods, wide_vote
 from roughkit.neighbors.space import LearnedSpace, RangeSpace, learn_space, range_space
 from roughkit.neighbors.tiles import METRICS
 from roughkit.neighbors.voting import (
@@ -62,7 +63,9 @@ class Neighborhoods(TrainingRows, frozen=True):
         return self.evidence if self.voting == "evidence" else Majority()
 
     def _seconds(self, n_queries: int) -> float:
-        return self.index.seconds(n_queries, SHORTLIST + (self.w or 0) * self.index.n_rows)
+        is_wide = isinstance(self.space, LearnedSpace) and self.space.is_additive
+        share = self.margin if is_wide else self.w or 0
+        return self.index.seconds(n_queries, SHORTLIST + share * self.index.n_rows)
 
     def _ballots(self, queries: Floats) -> Iterator[tuple[Ints, Ballots]]:
         """Yield the neighbours of some queries at a time: their rows, and what voting needs."""
@@ -211,16 +214,24 @@ class NeighborhoodClassifier(TableClassifier):
         is_learned = self.attribute_weights == "learned"
         metric = self.metric or ("manhattan" if is_learned else "euclidean")
         space: RangeSpace | LearnedSpace
+        codes = np.arange(len(classes))
         if is_learned:
-            space, shares = learn_space(table, labels, self.random_state, self.n_jobs)
+            # Numbered as they first appear, the classes give the same fit under any names.
+            codes = np.unique(labels, return_index=True)[1].argsort().argsort()
+            is_free = self.w is None and self.voting == "evidence" and metric != "rbf"
+            space, shares = learn_space(
+                table, codes[labels], is_free, self.random_state, self.n_jobs
+            )
             weights = shares * table.n_columns
         else:
             space, weights = range_space(table), np.ones(table.n_columns)
         points = space.place(table, self.n_jobs)
         index = Index(points, metric, self.sigma, self.n_jobs)
-        votes = self._fit_votes(index, points, labels, metric, is_learned and table.n_rows > 1)
+        w, margin, evidence = self._fit_votes(space, index, points, codes[labels])
+        if isinstance(evidence, SoftVote):
+            evidence = replace(evidence, biases=evidence.biases[codes])
         rows = table.schema, classes, table.values, labels, space
-        record = Neighborhoods(*rows, metric, float(self.sigma), self.voting, *votes)
+        record = Neighborhoods(*rows, metric, float(self.sigma), self.voting, w, margin, evidence)
         vars(record)["index"] = index  # spares building it again
         return self._keep(record, attribute_weights_=weights)
 
@@ -238,10 +249,13 @@ class NeighborhoodClassifier(TableClassifier):
         thread_count(self.n_jobs)
 
     def _fit_votes(
-        self, index: Index, points: Points, labels: Ints, metric: str, is_soft: bool
+        self, space: RangeSpace | LearnedSpace, index: Index, points: Points, labels: Ints
     ) -> tuple[float | None, float, Masses | SoftVote]:
         """Return a width and a margin to suit the voting, and the evidence that `belief` needs."""
+        if isinstance(space, LearnedSpace) and space.is_additive:
+            return None, *wide_vote(labels)
         w, voter = None if self.w is None else float(self.w), Majority()
+        metric, is_soft = index.metric, isinstance(space, LearnedSpace) and points.n_rows > 1
         if not is_soft:
             masses = fit_masses(points, labels, metric, self.sigma, self.random_state, self.n_jobs)
             if w is not None or points.n_rows == 1:
@@ -252,8 +266,7 @@ class NeighborhoodClassifier(TableClassifier):
             return left_out.best_w(masses if self.voting == "evidence" else voter), 0.0, masses
         if w is None and self.voting == "majority":
             w = left_out.best_w(voter)
-        evidence, margin = left_out.soft_vote(w)
-        return w, margin, evidence
+        return w, *left_out.soft_vote(w)
 
     def belief(self, X: Any) -> Floats:
         """Return the mass that the neighbours commit to each class, whatever `voting` is.

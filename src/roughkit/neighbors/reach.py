@@ -39,6 +39,18 @@ def _rbf_boundary(near: Floats, far: Floats, w: float) -> Floats:
     return np.where(level < 0.5, direct, near - np.log(left * (1 + level)))
 
 
+def wide_vote(labels: Ints) -> tuple[float, SoftVote]:
+    """Return the margin and the vote on an additive score, where a class's share is its rate."""
+    size = min(
+        constants.WIDE_RARE_ROWS * len(labels) / np.bincount(labels).min(),
+        constants.WIDE_ROWS,
+        constants.WIDE_MARGIN * len(labels),
+    )
+    # With rows 1 apart on average, a small margin holds about that share of them.
+    margin = float(size / len(labels))
+    return margin, SoftVote(constants.WIDE_FADE / margin, 1.0, float(1 / size), np.zeros(2))
+
+
 class LeftOut:
     """Training rows, each with its nearest other rows: rows × neighbours, nearest first."""
 
@@ -76,19 +88,18 @@ class LeftOut:
 
         return max(sorted({float(f"{w:.2g}") for w in typical}), key=hits)
 
-    def soft_vote(self, w: float | None) -> tuple[SoftVote, float]:
-        """Return the fitted vote and, without w, the margin past which rows add next to nothing.
+    def soft_vote(self, w: float | None) -> tuple[float, SoftVote]:
+        """Return the margin past which rows add next to nothing (0 given w), and the fitted vote.
 
         Where votes fade slowly, the margin stops at what gives most rows a few dozen neighbours.
         """
         # Among duplicates the shortlists have no spread to go by; the mean distance is about 1.
         spread = max(self._excess[:, -1].mean(), constants.MIN_VOTE_SPREAD)
         if w is not None:
-            return fit_soft_vote(self._ballots(self._least_w <= w), self._truth, spread), 0.0
+            return 0.0, fit_soft_vote(self._ballots(self._least_w <= w), self._truth, spread)
         beyond = self._index.lengths(self._totals)
         beyond = beyond - beyond[:, :1]
         widest = float(np.quantile(beyond[:, -1], constants.FULL_SHORTLISTS))
         vote = fit_soft_vote(self._ballots(beyond <= widest), self._truth, spread)
-        return vote, min(
-            widest, float(beyond[self._excess * vote.sharpness <= constants.FADED].max())
-        )
+        faded = float(beyond[self._excess * vote.sharpness <= constants.FADED].max())
+        return min(widest, faded), vote

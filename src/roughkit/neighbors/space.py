@@ -5,9 +5,10 @@ import numpy as np
 
 from roughkit.arrays import Bools, Floats, Ints
 from roughkit.neighbors import constants
+from roughkit.neighbors.additive import fit_additive
 from roughkit.neighbors.directions import Directions, learn_directions
 from roughkit.neighbors.points import Points, as_points, range_points, range_scaled, sample_rows
-from roughkit.neighbors.weights import fit_weights, learn_weights
+from roughkit.neighbors.weights import Weighing, fit_weights, learn_weights
 from roughkit.runtime.threads import run_each
 from roughkit.table import Table
 from roughkit.table.scaling import Scaling, learn_scaling
@@ -37,6 +38,11 @@ class LearnedSpace(msgspec.Struct, frozen=True, tag=True):
     weights: np.ndarray
     gaps: np.ndarray
 
+    @property
+    def is_additive(self) -> bool:
+        """Whether rows are placed by nothing but their score under an additive model."""
+        return not len(self.features)
+
     def place(self, table: Table, n_jobs: int | None = 1) -> Points:
         caps = np.full(len(self.gaps), np.inf)
         caps[: len(self.features)][_nominal(table, self.holed)[self.features]] = 1
@@ -65,43 +71,62 @@ def range_space(table: Table) -> RangeSpace:
     return RangeSpace(range_points(table).gaps)
 
 
+def scaled_features(table: Table, scaling: Scaling) -> tuple[Points, Ints]:
+    """Return the features of a `LearnedSpace`, and the column that each comes from."""
+    incomplete = np.flatnonzero(np.isnan(table.values).sum(axis=1) >= constants.MIN_COUNT)
+    points = as_points(_features(table, scaling, incomplete), _nominal(table, incomplete))
+    return points, np.append(np.arange(table.n_columns), incomplete)
+
+
 def learn_space(
-    table: Table, labels: Ints, random_state: object, n_jobs: int | None
+    table: Table, labels: Ints, may_be_additive: bool, random_state: object, n_jobs: int | None
 ) -> tuple[LearnedSpace, Floats]:
     """Return the space in which neighbours best predict the class, and each column's share of it.
 
     Two rows lie 1 apart on average, by Manhattan distance.
     """
-    scaling, rows = (
-        learn_scaling(table),
-        sample_rows(table.n_rows, constants.MAX_ROWS, random_state),
-    )
+    scaling = learn_scaling(table)
+    rows = sample_rows(table.n_rows, constants.MAX_ROWS, random_state)
     table, labels = table.take(rows), labels[rows]
-    incomplete = np.flatnonzero(np.isnan(table.values).sum(axis=1) >= constants.MIN_COUNT)
-    every = as_points(_features(table, scaling, incomplete), _nominal(table, incomplete))
-    weights = learn_weights(every, labels, random_state, n_jobs)
-    importance = weights * every.gaps
-    if not importance.any():
+    every, columns = scaled_features(table, scaling)
+    incomplete = columns[table.n_columns :]
+    if not (local := learn_weights(every, labels, random_state, n_jobs)):
         nowhere = LearnedSpace(
             scaling, incomplete, np.zeros(1, np.int64), None, np.ones(1), np.zeros(1)
         )
         return nowhere, np.full(table.n_columns, 1 / table.n_columns)
 
+    importance = local.weights * every.gaps
     features = np.flatnonzero(importance)
-    points, weights = every.select(features), weights[features]
-    if directions := learn_directions(every, labels, importance):
+    points, weights = every.select(features), local.weights[features]
+    if may_be_additive and (directions := _better_score(every, labels, local)):
+        features, weights = features[:0], np.ones(1)
+        points = as_points(directions.apply(every.values), np.zeros(1, bool))
+    elif directions := learn_directions(every, labels, importance):
         n_directions = len(directions.loadings)
         values = np.vstack([points.values, directions.apply(every.values)])
         points = as_points(values, np.append(points.nominal, np.zeros(n_directions, bool)))
         strong = np.quantile(importance[features], constants.PRIOR_QUANTILE)
         prior = np.append(importance[features], np.full(n_directions, strong)) / points.gaps
-        weights = fit_weights(points, labels, prior, random_state, n_jobs)
+        weights = fit_weights(points, labels, prior, random_state, n_jobs).weights
 
     weights = weights / (weights * points.gaps).sum()
     shares, oblique = np.split(weights * points.gaps, [len(features)])
-    importance[features] = shares
+    by_column = np.bincount(columns[features], shares, table.n_columns).astype(np.float64)
     if directions:
-        importance += directions.credit(every.values, oblique)
-    by_column = importance[: table.n_columns]
-    by_column[incomplete] += importance[table.n_columns :]
+        by_column += np.bincount(columns, directions.credit(every.values, oblique))
     return LearnedSpace(scaling, incomplete, features, directions, weights, points.gaps), by_column
+
+
+def _better_score(points: Points, labels: Ints, local: Weighing) -> Directions | None:
+    """Return an additive model's log-odds, if they predict better than the nearest rows do."""
+    sizes = np.bincount(labels)
+    if len(sizes) != 2 or sizes.min() < constants.MIN_COUNT:
+        return None
+    blind = local.loss_of(sizes[labels] / len(labels))
+    if local.loss < constants.MIN_NOISE * blind:
+        return None
+    model = fit_additive(points, labels, np.ones(len(labels)), local.weights * points.gaps)
+    if model and local.loss_of(model.held_out) <= constants.ADDITIVE_ALLOWANCE * local.loss:
+        return model.log_odds
+    return None

@@ -1,5 +1,7 @@
 """One weight a column, under which a row's soft neighbourhood best predicts its class."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.optimize import minimize
 
@@ -15,26 +17,41 @@ from roughkit.runtime.threads import run_each
 _LEFT_OUT_PER_PART = 256
 
 
-def learn_weights(points: Points, labels: Ints, random_state: object, n_jobs: int | None) -> Floats:
-    """Return a weight for each column of a Manhattan distance; 0 for one that is of no use.
+class Weighing(NamedTuple):
+    """A weight for each column, and the penalised loss that they leave on the rows `left_out`."""
+
+    weights: Floats
+    loss: float
+    left_out: Ints
+
+    def loss_of(self, own_shares: Floats) -> float:
+        """Return the same loss for another model's probability of each row's own class."""
+        floor = constants.SHARE_FLOOR
+        return float(np.log((1 + floor) / (own_shares[self.left_out] + floor)).sum())
+
+
+def learn_weights(
+    points: Points, labels: Ints, random_state: object, n_jobs: int | None
+) -> Weighing | None:
+    """Return a weight for each column of a Manhattan distance; None if no column varies.
 
     The weights start from what each column says alone. They are then fitted together, which
     finds the columns that matter only in company. `weights * points.gaps` is what each column
     adds to the distance between two rows on average.
     """
-    weights = np.zeros(len(points.values))
     varying = np.flatnonzero(points.gaps > 0)
-    if len(varying):
-        merits = _explained_shares(points.select(varying), labels)
-        best = np.sort(np.argsort(-merits, kind="stable")[: constants.MAX_COLUMNS])
-        chance = np.sqrt(labels.max() + 1) / len(labels)
-        kept = points.select(varying[best])
-        prior = np.sqrt(merits[best] + constants.MERIT_FLOOR * merits.mean() + chance) / kept.gaps
-        weights[varying[best]] = fit_weights(kept, labels, prior, random_state, n_jobs)
-    return weights
+    if not len(varying):
+        return None
+    merits = explained_shares(points.select(varying), labels)
+    best = np.sort(np.argsort(-merits, kind="stable")[: constants.MAX_COLUMNS])
+    chance = np.sqrt(labels.max() + 1) / len(labels)
+    kept = points.select(varying[best])
+    prior = np.sqrt(merits[best] + constants.MERIT_FLOOR * merits.mean() + chance) / kept.gaps
+    found = fit_weights(kept, labels, prior, random_state, n_jobs)
+    return found._replace(weights=np.bincount(varying[best], found.weights, len(points.values)))
 
 
-def _explained_shares(points: Points, labels: Ints) -> Floats:
+def explained_shares(points: Points, labels: Ints) -> Floats:
     """Return the share of variance that each column has in common with the class, past chance."""
     order = np.argsort(labels, kind="stable")
     firsts = np.flatnonzero(np.diff(labels[order], prepend=-1))
@@ -71,7 +88,7 @@ def choose_left_out(points: Points, random_state: object) -> Ints:
 
 def fit_weights(
     points: Points, labels: Ints, prior: Floats, random_state: object, n_jobs: int | None
-) -> Floats:
+) -> Weighing:
     """Minimise the leave-one-out log-loss, with a penalty on the log-weights' way from `prior`.
 
     Each left-out row is judged by a shortlist of the rows that are nearest under the prior.
@@ -88,16 +105,17 @@ def fit_weights(
         # Among many duplicates the shortlists have no spread to go by.
         spread = max(spread, constants.MIN_SPREAD * weighted.gaps.sum())
         prior = prior * constants.FIRST_FADE / spread
-        logs = minimize(
+        found = minimize(
             _Objective(points, labels, n_jobs),
             np.zeros(len(prior)),
             args=(prior, left_out, shortlists),
             jac=True,
             method="L-BFGS-B",
             options={"maxiter": constants.WEIGHT_STEPS, "ftol": constants.WEIGHT_TOLERANCE},
-        ).x
+        )
         advance(1)
-    return prior * np.exp(logs)
+    loss = found.fun + len(left_out) * np.log1p(constants.SHARE_FLOOR)
+    return Weighing(prior * np.exp(found.x), loss, left_out)
 
 
 class _Objective:
