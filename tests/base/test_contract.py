@@ -123,3 +123,12 @@ def test_names_that_mix_text_and_numbers_are_names():
     assert rk.CoveringRuleClassifier().fit(X, y).rules_[0].conditions[0].column == "2020"
     steps = rk.DiscernibilityReducer(), rk.ThreeWayDiscretizer(), rk.EvidenceRuleClassifier()
     assert make_pipeline(*steps).set_output(transform="pandas").fit(X, y).score(X, y) == 1
+
+
+@pytest.mark.parametrize("step", [rk.NeighborhoodReducer(), rk.ThreeWayDiscretizer()], ids=repr)
+@pytest.mark.parametrize(
+    ("weight", "cause"), [(-1, "not negative"), (np.nan, "finite"), (None, "finite"), (0, "zero")]
+)
+def test_bad_sample_weights_are_refused(step, weight, cause):
+    with pytest.raises(rk.InputError, match=cause):
+        step.fit(*mixed_table(20), sample_weight=[weight] + [0] * 19)

@@ -14,7 +14,7 @@ from benchmarks.tables import folds, peer_encoder
 from roughkit import NeighborhoodReducer, RoughkitWarning
 from roughkit.reduction import constants
 from roughkit.reduction.soft_neighborhoods import SoftNeighborhoods
-from roughkit.reduction.subsample import Subsample, draw_subsample
+from roughkit.reduction.subsample import Population, Subsample
 from roughkit.table.dataset import learn_dataset
 from tests.naive.reducers import soft_loss
 from tests.strategies import samples
@@ -158,7 +158,7 @@ def test_the_sample_is_reported_and_can_be_turned_off():
 )
 def test_a_sample_holds_the_rare_rows_and_weighs_like_the_table(class_weight, prior):
     y = np.repeat([0, 1, 2], [9000, 990, 10])
-    table, subsample = draw_subsample(learn_dataset(y[:, None], y), class_weight, 500, 0)
+    table, subsample = Population(learn_dataset(y[:, None], y), class_weight).draw(500, 0)
     assert table.values[0].tolist() == subsample.labels.tolist()
     assert (len(subsample.labels), np.sum(subsample.labels == 2)) == (500, 10)
     assert subsample.prior == pytest.approx(prior)
@@ -179,3 +179,20 @@ def test_balanced_weights_keep_what_the_rare_classes_need(public_table, name):
     predicted = make_pipeline(reducer, peer_encoder(), tree).fit(X, y).predict(X_test)
     hits = pd.Series(predicted == y_test).groupby(y_test)
     assert hits.mean()[hits.size() >= 10].min() >= 0.9
+
+
+def test_small_effects_that_add_up_are_kept_without_their_copies():
+    X = noise(8000, 24)
+    X[:, 23] = X[:, 5]
+    log_odds = X[:, 0] + X[:, 1:9].sum(axis=1) / 4 - 2
+    reducer = NeighborhoodReducer().fit(X, log_odds > np.random.default_rng(1).logistic(size=8000))
+    found = [5 if column == 23 else column for column in reducer.reduct_.tolist()]
+    assert set(found) >= set(range(9)) and len(set(found)) == len(found) <= 10
+    assert reducer.reduct_[0] == 0 and (reducer.significance_[found.index(8)] > 0)
+
+
+def test_a_wide_table_with_a_few_rows_of_each_of_many_classes():
+    X, y = noise(48, 500), np.arange(48) % 8
+    X[:, :30] += 0.8 * noise(30, 8, 1)[:, y].T
+    found = kept(X, y)
+    assert len(found & set(range(30))) >= max(4, len(found) / 2)

@@ -65,29 +65,29 @@ class Reducer(SelectorMixin, TableEstimator):
         return self.record_.transform(source)
 
 
-def identifier_columns(table: Table) -> Ints:
+def identifier_columns(table: Table, weights: Floats | None = None) -> Ints:
     """Return the nominal columns with over 20 values, of which over 90% occur once."""
-    found = []
+    found, once = [], 1 if weights is None else min(weights.max(), 1)
     for position in np.flatnonzero(table.schema.n_categories > 20):
-        codes = table.values[position]
-        counts = np.bincount(codes[~np.isnan(codes)].astype(np.intp))
-        n_values = np.count_nonzero(counts)
-        if n_values > 20 and np.count_nonzero(counts == 1) > 0.9 * n_values:
+        counts = np.bincount(np.nan_to_num(table.values[position] + 1).astype(np.intp), weights)[1:]
+        counts = counts[counts > 0]
+        if len(counts) > 20 and np.mean(counts <= once) > 0.9:
             found.append(position)
     return np.array(found, dtype=np.int64)
 
 
-def fisher_scores(values: Floats, labels: Ints) -> Floats:
+def fisher_scores(values: Floats, labels: Ints, weights: Floats | None = None) -> Floats:
     """Return each column's variance between the classes over that within them, on known values."""
     between, within = np.zeros(len(values)), np.zeros(len(values))
+    counts = ~np.isnan(values) if weights is None else ~np.isnan(values) * weights
     with np.errstate(invalid="ignore", divide="ignore"):
-        mean = np.nansum(values, axis=1) / (~np.isnan(values)).sum(axis=1)
+        mean = np.nansum(values * counts, axis=1) / counts.sum(axis=1)
         for label in np.unique(labels):
-            members = values[:, labels == label]
-            known = (~np.isnan(members)).sum(axis=1)
-            class_mean = np.nansum(members, axis=1) / known
+            members, own = values[:, labels == label], counts[:, labels == label]
+            known = own.sum(axis=1)
+            class_mean = np.nansum(members * own, axis=1) / known
             between += np.nan_to_num(known * (class_mean - mean) ** 2)
-            within += np.nansum((members - class_mean[:, None]) ** 2, axis=1)
+            within += np.nansum(own * (members - class_mean[:, None]) ** 2, axis=1)
         return np.where(between > 0, between / within, 0.0)
 
 
@@ -99,13 +99,13 @@ def candidate_columns(training: Dataset, preselect: int | None = None) -> Ints:
     """
     table = training.table
     competes = np.ones(table.n_columns, dtype=bool)
-    identifiers = identifier_columns(table)
+    identifiers = identifier_columns(table, training.weights)
     if len(identifiers):
         names = listed([table.schema.names[position] for position in identifiers], 5, repr)
         warn(f"Skipped {names}: nearly every value occurs once, as in an identifier.")
         competes[identifiers] = False
     numeric = np.flatnonzero(~table.schema.nominal)
     if preselect is not None and preselect < len(numeric):
-        scores = fisher_scores(table.scaled()[numeric], training.target)
+        scores = fisher_scores(table.scaled()[numeric], training.target, training.weights)
         competes[numeric[np.argsort(-scores, kind="stable")[preselect:]]] = False
     return np.flatnonzero(competes) if competes.any() else np.zeros(1, dtype=np.int64)

@@ -9,6 +9,10 @@ ROWS_PER_SAMPLED_ROW = 16
 MIN_SAMPLED_ROWS = 2048
 MAX_SAMPLED_ROWS = 8192
 MIN_ROWS_PER_CLASS = 20  # fewer are not each other's neighbours; more crowd out the common classes
+# Equal rows are separate observations if a row has so many equals by chance. Lower lets duplicates
+# vouch for each other; higher takes a table of counts for a few rows.
+MIN_CHANCE_MATCHES = 0.05
+SINGLE_ROW_QUANTILE = 0.99  # else only rows above this weight are; at 1, one row can outweigh all
 
 # The loss.
 SMOOTHING = 0.3  # the prior's vote, beside the nearest row's 1; lower trusts a lone neighbour
@@ -27,10 +31,17 @@ PATIENCE = 1  # columns tried past one that gains nothing: CART 0.15, for 1.2 mo
 # A column's penalty, in nats, falls from the first figure to the second as its evidence alone
 # grows. Higher keeps noise out of small tables; lower keeps columns that help only together.
 # CART 0.8.
-NO_EVIDENCE_PENALTY, FULL_EVIDENCE_PENALTY = 6.0, -1.5
+NO_EVIDENCE_PENALTY, FULL_EVIDENCE_PENALTY = 6.0, 1.5
 CONVINCING_NATS = 3  # the evidence over which that fall is 63% complete
+# It falls by up to so much more, with the evidence as a share of the strongest column's, or of so
+# many nats. Higher keeps more columns that repeat each other. Wide tables keep a third fewer.
+STRONGEST_BONUS, STRONG_NATS = 6.0, 10
 # A column so like a chosen one is left out: 2.9 fewer columns, CART 0.3. Lower loses real ones.
 COPY_CORRELATION = 0.85
+
+# The additive model, for two classes. It spares the noisy tuning tables a loss of 1.4 in AUC.
+MIN_NOISE = 0.5  # it is asked if this share of the loss is left; lower lengthens clean reducts
+ADDITIVE_ROWS = 30_000  # more show smaller effects, and take longer
 
 # Columns that help only together, as in an XOR. No tuning table has them.
 MIN_GROUP_GAIN = 0.05  # as a share of the loss; lower admits groups that fit by chance
@@ -41,6 +52,7 @@ MAX_GROUP_SIZE = 5  # each size up to this costs a pass over the rows
 MIN_SCREENED, SCREENED_PER_ROW = 200, 2  # a table with more columns than both is wide
 # So many compete in one step. Without the limit, a fifth more noise columns are kept.
 MIN_WIDE_CANDIDATES, ROWS_PER_WIDE_CANDIDATE = 30, 2
+MEANS_PRIOR = 3  # the expected variance of class means over chance; higher overlooks weak columns
 MIN_LOG_ODDS = 1  # of a signal over none; higher warns of more tables that hold a weak one
 
 # Estimates and successive halving. More rows or survivors miss the best column less often, and

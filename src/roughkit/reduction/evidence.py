@@ -1,13 +1,15 @@
 """The default reduct: the columns on which nearby rows give the best evidence of the class."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy.special import logsumexp
 
 from roughkit.arrays import Bools, Floats, Ints
-from roughkit.neighbors.points import as_points
+from roughkit.neighbors.points import Points, as_points
+from roughkit.neighbors.weights import explained_shares
 from roughkit.reduction import constants
+from roughkit.reduction.additive import additive_columns
 from roughkit.reduction.correlation import Correlation
 from roughkit.reduction.search import Criterion, Reduct, greedy_reduct
 from roughkit.reduction.soft_neighborhoods import Fit, SoftNeighborhoods
@@ -43,20 +45,22 @@ class EvidenceCriterion(Criterion):
         candidates = candidates[varies] if varies.any() else candidates[:1]
         alone = self._soft.estimate([], candidates, 1, empty).min(axis=1)
         size = max(constants.SCREENED_PER_ROW * table.n_rows, constants.MIN_SCREENED)
+        self.is_wide = size < len(candidates)
+        if self.is_wide:
+            points = as_points(scaled[candidates], nominal[candidates])
+            alone = np.minimum(alone, empty.loss - _gains_of_means(points, sample))
         self.screened = _best(candidates, alone, size)
-        self._is_wide = len(self.screened) < len(candidates)
         self.gains_alone = np.zeros(len(scaled))
         self.gains_alone[candidates] = np.maximum(empty.loss - alone, 0)
         self._needs_sharp = np.zeros(len(scaled), dtype=bool)
-        if not self._is_wide:
+        if not self.is_wide:
             self._look_closely(candidates)
 
-        n_effective = sample.weights.sum() ** 2 / (sample.weights**2).sum()
-        nats = n_effective * self.gains_alone
-        self._penalties = _penalties(nats) / n_effective
+        nats = sample.effective_size * self.gains_alone
+        self._penalties = _penalties(nats) / sample.effective_size
         # The best few of very many columns fit any labels, so their evidence must beat luck.
         log_odds = logsumexp(nats[candidates]) - np.log(len(candidates))
-        self.is_luck = self._is_wide and log_odds < constants.MIN_LOG_ODDS
+        self.is_luck = self.is_wide and log_odds < constants.MIN_LOG_ODDS
 
         compared = np.union1d(self.screened, np.array(keep, dtype=np.int64))
         self._correlation = Correlation(as_points(scaled[compared], nominal[compared]), compared)
@@ -91,7 +95,7 @@ class EvidenceCriterion(Criterion):
         """
         losses = np.full(len(candidates), np.inf)
         alive: Ints = np.flatnonzero(~self._is_copy[candidates])
-        if self._is_wide:  # some weak column would fit the remaining errors by chance
+        if self.is_wide:  # some weak column would fit the remaining errors by chance
             size = self._soft.n_rows // constants.ROWS_PER_WIDE_CANDIDATE
             size = max(size, constants.MIN_WIDE_CANDIDATES)
             alive = _best(alive, -self.gains_alone[candidates[alive]], size)
@@ -116,8 +120,11 @@ class EvidenceCriterion(Criterion):
     def add(self, column: int) -> None:
         self._chosen.append(column)
         self._current = self.fit(self._chosen)
+        self._is_copy[self.copies_of(column)] = True
+
+    def copies_of(self, column: int) -> Ints:
         correlation = self._correlation.between(column, self.screened)
-        self._is_copy[self.screened[correlation >= constants.COPY_CORRELATION]] = True
+        return self.screened[correlation >= constants.COPY_CORRELATION]
 
     def group(self, candidates: Ints) -> list[int]:
         """Look for columns that help only together, from the other end.
@@ -126,7 +133,7 @@ class EvidenceCriterion(Criterion):
         least missed are dropped again and again, which makes the others stand out.
         """
         loss, rest = self.loss(self._chosen), candidates[~self._is_copy[candidates]]
-        if self._is_wide or loss < self._floor:
+        if self.is_wide or loss < self._floor:
             return []
         best: list[int] = []
         least = wanted = (1 - constants.MIN_GROUP_GAIN) * loss
@@ -175,14 +182,29 @@ def _varies(values: Floats) -> Bools:
     return has_range | (missing.any(axis=1) & ~missing.all(axis=1))
 
 
+def _gains_of_means(points: Points, sample: Subsample) -> Floats:
+    """Return each column's log Bayes factor, a row, for class means that differ (a g-prior).
+
+    With a few rows of each of many classes, the means show what the neighbours cannot.
+    """
+    g, freedom = constants.MEANS_PRIOR, len(sample.prior) - 1
+    # The shares are net of chance, which is half a nat for each degree of freedom.
+    fitted = freedom / points.n_rows - np.log1p(
+        -explained_shares(points, sample.labels).clip(0, 0.9)
+    )
+    return (fitted * g / (1 + g) - freedom * np.log1p(g) / points.n_rows) / 2
+
+
 def _penalties(nats: Floats) -> Floats:
     """Return each column's penalty, times the rows, from its evidence alone.
 
-    One that shows nothing alone must bring more than the best of many would by luck. One that
-    does gets a negative one, since a slight rise of the loss on few rows is no proof against it.
+    One that shows nothing alone must bring more than the best of many would by luck. The
+    strongest get a negative one, since a slight rise of the loss on few rows is no proof against
+    them.
     """
     high, low = constants.NO_EVIDENCE_PENALTY, constants.FULL_EVIDENCE_PENALTY
-    return np.exp(-nats / constants.CONVINCING_NATS) * (high - low) + low
+    bonus = constants.STRONGEST_BONUS * nats / max(nats.max(), constants.STRONG_NATS)
+    return np.exp(-nats / constants.CONVINCING_NATS) * (high - low) + low - bonus
 
 
 def _best(items: Ints, losses: Floats, size: int) -> Ints:
@@ -193,25 +215,40 @@ def _best(items: Ints, losses: Floats, size: int) -> Ints:
 def evidence_reduct(
     table: Table,
     sample: Subsample,
+    draw: Callable[[int], tuple[Table, Subsample]],
     candidates: Ints,
     keep: Sequence[int],
     max_features: int | None,
     n_jobs: int | None,
 ) -> tuple[Reduct, Floats, list[Ints]]:
-    """Return the reduct, every column's score, and each kept column's stand-ins."""
+    """Return the reduct, every column's score, and each kept column's stand-ins.
+
+    `draw` gives a sample of another size.
+    """
     criterion = EvidenceCriterion(table, sample, candidates, keep, n_jobs)
-    # The limit applies after pruning, so that no passing choice takes a better column's place.
     found = greedy_reduct(criterion, criterion.screened, keep=keep)
-    columns, empty_loss, loss = found.columns[:max_features], found.empty_loss, found.loss
-    scores, stand_ins = criterion.gains_alone.copy(), []
+    columns, empty_loss, loss = found.columns, found.empty_loss, found.loss
     if not keep and (criterion.is_luck or loss >= empty_loss - criterion.margin(empty_loss)):
+        columns, loss = [], empty_loss
+    losses = [criterion.fit(columns[:size]).loss for size in range(len(columns) + 1)]
+    gains = dict(zip(columns, np.abs(np.diff(np.minimum.accumulate(losses))).tolist(), strict=True))
+    is_noisy = loss >= constants.MIN_NOISE * empty_loss
+    if is_noisy and len(sample.prior) == 2 and not criterion.is_wide:
+        more_rows = draw(max(constants.ADDITIVE_ROWS, table.n_rows))
+        usable = np.union1d(criterion.screened, columns).astype(np.int64)
+        added = additive_columns(*more_rows, usable, columns, criterion.copies_of)
+        gains, loss = gains | added, loss - sum(added.values())
+    scores, stand_ins = criterion.gains_alone.copy(), []
+    if not gains:
         # Of very many columns, the best may be real though it cannot be told from luck.
         merits = scores[criterion.screened] * criterion.is_luck
-        columns, loss = _best(criterion.screened, -merits, 1).tolist(), empty_loss
-    losses = [criterion.fit(columns[:size]).loss for size in range(len(columns) + 1)]
-    gains = np.abs(np.diff(np.minimum.accumulate(losses))).tolist()
+        columns = _best(criterion.screened, -merits, 1).tolist()
+        gains = {columns[0]: max(empty_loss - criterion.fit(columns).loss, 0)}
+    # The limit applies after pruning, so that no passing choice takes a better column's place.
+    columns = list(gains)[:max_features]
     for column in columns:
         able, their_gains = criterion.replacements(columns, column)
         scores[able] = np.maximum(scores[able], their_gains)
         stand_ins.append(able[1:])
-    return Reduct(columns, gains, empty_loss, loss), scores / (empty_loss or 1), stand_ins
+    reduct = Reduct(columns, [gains[column] for column in columns], empty_loss, loss)
+    return reduct, scores / (empty_loss or 1), stand_ins

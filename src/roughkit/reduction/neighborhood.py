@@ -1,5 +1,6 @@
 """The reducer that judges a set of columns by the classes of each row's neighbours."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from roughkit.reduction.base import Reducer, candidate_columns
 from roughkit.reduction.evidence import evidence_reduct
 from roughkit.reduction.exact import MEASURES, ExactCriterion, exact_reduct
 from roughkit.reduction.partition import PartitionCriterion
-from roughkit.reduction.subsample import Subsample, draw_subsample
+from roughkit.reduction.subsample import Population, Subsample
 from roughkit.runtime.progress import announce_cost
 from roughkit.runtime.threads import thread_count
 from roughkit.table.dataset import learn_dataset
@@ -112,25 +113,34 @@ class NeighborhoodReducer(Reducer):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Choose the columns of `X` that tell the labels `y` apart."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Choose the columns of `X` that tell the labels `y` apart.
+
+        A row of weight k counts as k copies of it. Only "evidence" takes fractions.
+        """
         self._check_parameters()
-        training = learn_dataset(X, y, self.categorical_features)
+        training = learn_dataset(X, y, self.categorical_features, sample_weight)
+        is_exact = self.criterion != "evidence"
+        if is_exact and training.weights is not None and (training.weights % 1).any():
+            raise InputError(
+                f"{option('criterion', self.criterion)} counts rows, so the sample weights must "
+                f"be whole numbers. Round them, or use {option('criterion', 'evidence')}."
+            )
         keep = self._forced_columns(training.table.schema.names)
         candidates = candidate_columns(training, self.preselect)
-        limit = self._subsample_limit(len(training.target))
-        table, sample = draw_subsample(training, self.class_weight, limit, self.random_state)
-        n_probes = len(sample.labels)
-        if self.criterion == "evidence":
-            self._announce(len(candidates), n_probes)
+        population = Population(training, self.class_weight, pools_duplicates=not is_exact)
+        table, sample = population.draw(self._subsample_limit(population.size), self.random_state)
+        if not is_exact:
+            self._announce(len(candidates), table.n_rows)
+            draw = partial(population.draw, random_state=self.random_state)
             reduct, scores, stand_ins = evidence_reduct(
-                table, sample, candidates, keep, self.max_features, self.n_jobs
+                table, sample, draw, candidates, keep, self.max_features, self.n_jobs
             )
         else:
-            if self.max_probes == "auto" and n_probes >= _EXACT_ROWS < len(training.target):
+            if self.max_probes == "auto" and table.n_rows < population.size:
                 warn(
-                    f"The reduct comes from a sample of {n_probes:,} of the "
-                    f"{len(training.target):,} rows. Set max_probes=None to use them all."
+                    f"The reduct comes from a sample of {table.n_rows:,} of the "
+                    f"{population.size:,} rows. Set max_probes=None to use them all."
                 )
             points = range_points(table)
             everything = np.union1d(candidates, keep).astype(np.int64)
@@ -138,6 +148,7 @@ class NeighborhoodReducer(Reducer):
             reduct, scores, stand_ins = exact_reduct(
                 criterion, points, candidates, keep, self.max_features
             )
+        n_probes = table.n_rows if table.n_rows < population.size else population.n_rows
         return self._keep_reduct(training, reduct, scores, stand_ins_=stand_ins, n_probes_=n_probes)
 
     def _check_parameters(self) -> None:

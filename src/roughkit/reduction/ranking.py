@@ -10,7 +10,7 @@ from roughkit.errors import check_number
 from roughkit.reduction.base import candidate_columns
 from roughkit.reduction.partition import PartitionCriterion
 from roughkit.reduction.search import greedy_reduct
-from roughkit.reduction.subsample import Subsample, draw_subsample
+from roughkit.reduction.subsample import Population, Subsample
 from roughkit.runtime.progress import listening
 from roughkit.runtime.threads import run_each, thread_count
 from roughkit.table import Table
@@ -60,7 +60,7 @@ def rank_columns(
     threads = thread_count(n_jobs)
     training = learn_dataset(X, y, categorical_features)
     candidates, random = candidate_columns(training), check_random_state(random_state)
-    table, pool = draw_subsample(training, class_weight, _POOLED_ROWS, random)
+    table, pool = Population(training, class_weight).draw(_POOLED_ROWS, random)
     places, n_rows = _places(table), len(pool.labels)
     is_ordered, seed = training.table.schema.ordered, random.randint(2**31)
 
