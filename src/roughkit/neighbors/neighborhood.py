@@ -143,6 +143,8 @@ class NeighborhoodClassifier(TableClassifier):
         class q is a mass 0.95·exp(−γ_q·d²) on q. "learned" scales numbers robustly, keeps the
         order of ordered categories, and fits a weight to each column and to a few combinations
         of columns. It also fits how fast evidence fades with distance, and its temperature.
+        On a noisy table of two classes, given evidence voting and no `w`, the neighbours may
+        instead be the many rows with a similar score under an additive logistic model.
     categorical_features : names, indices, a mask or None
         The nominal columns; by default text, categorical and boolean ones.
     random_state : int, RandomState or None

@@ -48,7 +48,9 @@ def learn_weights(
     kept = points.select(varying[best])
     prior = np.sqrt(merits[best] + constants.MERIT_FLOOR * merits.mean() + chance) / kept.gaps
     found = fit_weights(kept, labels, prior, random_state, n_jobs)
-    return found._replace(weights=np.bincount(varying[best], found.weights, len(points.values)))
+    weights = np.zeros(len(points.values))
+    weights[varying[best]] = found.weights
+    return found._replace(weights=weights)
 
 
 def explained_shares(points: Points, labels: Ints) -> Floats:

@@ -40,7 +40,8 @@ class NeighborhoodReducer(Reducer):
     criterion : what the search lowers.
         "evidence": the log-loss of predicting each row from all the others, whose votes fade
         with distance. It scales numbers robustly, counts missing as a value of its own, fits the
-        width of the neighbourhoods, and also finds columns that matter only together.
+        width of the neighbourhoods, and also finds columns that matter only together. On a
+        noisy table of two classes it then adds those that an additive logistic model needs.
         "error": the share of rows whose class does not have strictly the most votes within
         `radius`, their own vote included. "dependency": the share with another class within
         `radius`. "entropy": the conditional entropy of the class given those neighbours.

@@ -118,8 +118,9 @@ def _ranked_rows(table: Table) -> tuple[Ints, Ints]:
     factors = 1 + np.random.default_rng(0).random(table.n_columns)
     for values, low, span, factor in zip(table.values, lows, spans, factors, strict=True):
         keys += np.fmax((values - low) / span, -1) * factor
-    order = keys[firsts].argsort(kind="stable")
-    return firsts[order], order.argsort()[groups]
+    order, ranks = keys[firsts].argsort(), np.empty(len(firsts), np.int64)
+    ranks[order] = np.arange(len(order))
+    return firsts[order], ranks[groups]
 
 
 def _repeats_by_chance(table: Table, distinct: Ints) -> bool:
