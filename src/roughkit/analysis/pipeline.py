@@ -1,6 +1,6 @@
 """From the settings to a reducer and a classifier, and fitting the two as one pipeline."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,11 +8,12 @@ from msgspec.structs import replace
 from sklearn.base import clone
 
 import roughkit
-from roughkit.analysis.prepare.labelled import select
+from roughkit.analysis.prepare.frames import select
 from roughkit.analysis.settings import Settings
 from roughkit.arrays import Array, Floats
+from roughkit.base.estimator import TableClassifier
 from roughkit.errors import InputError, option, unknown_name
-from roughkit.io.info import TableInfo
+from roughkit.model.rule_set import RuleSet
 from roughkit.registry import REDUCERS, classifier_choices, estimator_class
 from roughkit.table import Source
 
@@ -24,6 +25,26 @@ class Fitted:
     classifier: Any
     reducer: Any
     kept: list[int]
+
+    @property
+    def used(self) -> list[int]:
+        """The kept columns that the classifier reads."""
+        record = self.classifier.record_
+        return (
+            [self.kept[at] for at in record.matcher.columns]
+            if isinstance(record, RuleSet)
+            else self.kept
+        )
+
+    def narrowed(self, wanted: Collection[int]) -> "Fitted":
+        """Let the classifier do without the columns that it does not read, but those `wanted`."""
+        needed = {*self.used, *wanted}
+        places = [at for at, column in enumerate(self.kept) if column in needed]
+        if 0 < len(places) < len(self.kept):
+            record = self.classifier.record_
+            self.classifier.record_ = replace(record, schema=record.schema.select(places))
+            return Fitted(self.classifier, self.reducer, [self.kept[at] for at in places])
+        return self
 
     def predict_proba(self, rows: Source) -> Floats:
         return self.classifier.predict_proba(select(rows, self.kept))
@@ -38,25 +59,28 @@ def fit_pipeline(reducer: Any, classifier: Any, rows: Source, y: Array) -> Fitte
     return Fitted(clone(classifier).fit(select(rows, kept), y), reducer, kept)
 
 
-def remember_spellings(classifier: Any, info: TableInfo) -> None:
-    """Have the classifier, and so its SQL, read the spellings that the reader folded."""
-    if info.spellings:
-        schema = classifier.schema_.with_spellings(info.spellings)
-        classifier.record_ = replace(classifier.record_, schema=schema)
-
-
 def make_classifier(settings: Settings) -> Any:
     model = settings.model
     if isinstance(model, str):
         if model not in (choices := classifier_choices()):
             raise unknown_name("model", model, choices)
         model = estimator_class(choices[model])()
+    if not isinstance(model, TableClassifier):
+        raise InputError(
+            f"{option('model')} must be a roughkit classifier, not a {type(model).__name__}."
+        )
     options = {
         "max_rules": settings.max_rules,
         "max_conditions": settings.max_conditions,
         "class_weight": settings.class_weight,
     }
     return _configured(clone(model), "model", settings, options, settings.model_param)
+
+
+def can_do_without_reducer(classifier: Any, settings: Settings) -> bool:
+    """The default rules choose their own columns, unless the options ask for a reducer."""
+    is_asked = settings.reducer != "auto" or settings.max_features or settings.reducer_param
+    return isinstance(classifier, roughkit.EvidenceRuleClassifier) and not is_asked
 
 
 def make_reducer(settings: Settings) -> Any:
@@ -74,7 +98,7 @@ def make_reducer(settings: Settings) -> Any:
     elif isinstance(reducer, str):
         if reducer not in REDUCERS:
             raise unknown_name("reducer", reducer, REDUCERS)
-        reducer = roughkit.NeighborhoodReducer(criterion=reducer)
+        reducer = roughkit.NeighborhoodReducer("evidence" if reducer == "auto" else reducer)
     options = {
         "max_features": settings.max_features,
         "keep": list(settings.keep) or None,

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from roughkit.analysis.analyze import run_analysis
-from roughkit.analysis.prepare.labelled import is_path
+from roughkit.analysis.prepare.frames import is_path
 from roughkit.analysis.settings import Settings
 from roughkit.analysis.summary import Summary
 from roughkit.io.output import PathLike
@@ -61,7 +61,8 @@ def analyze(table: Any, target: Any = None, **options: Any) -> Analysis:
 
     The reducer and the classifier are fitted again inside each of 5 folds, so the scores are
     those of the whole procedure on rows that it had not seen. Past 100,000 rows, one fifth is
-    held out instead.
+    held out instead. Copies and near-copies of a row stay in its fold. If the model leans on a date
+    and does much worse on later rows, those give the scores.
 
     Parameters
     ----------
@@ -69,9 +70,10 @@ def analyze(table: Any, target: Any = None, **options: Any) -> Analysis:
     target : the class column, or the labels themselves. By default the column that the file
         declares, else the last.
     model : "evidence", "granule", "covering", "neighborhood", "representative", "fuzzy", or an
-        unfitted roughkit classifier.
-    reducer : "evidence", "error", "dependency", "fuzzy", "entropy", "discernibility", "none", or
-        an unfitted roughkit reducer.
+        unfitted roughkit classifier, which may be inside a `ThreeWayClassifier`.
+    reducer : "auto", "evidence", "error", "dependency", "fuzzy", "entropy", "discernibility",
+        "none", or an unfitted roughkit reducer. "auto" is "evidence", but the default rules get it
+        only where it helps.
     model_param, reducer_param : dicts of further parameters for those two.
     max_rules, max_conditions : limits for the model.
     max_features, keep : the most columns to keep, and the names of those that must be kept.
@@ -85,8 +87,8 @@ def analyze(table: Any, target: Any = None, **options: Any) -> Analysis:
     scheduler : the address of a Dask scheduler, whose workers read `table`, a folder of Parquet
         files. Only a sample of the rows comes to this process.
 
-    Any other option goes to `read_table`. An option that the chosen model or reducer cannot
-    honour raises `InputError`.
+    Any other option goes to `read_table`, or for a frame, to the same reading of its cells. An
+    option that the chosen model or reducer cannot honour raises `InputError`.
     """
     settings = Settings.of(target=target, **options)
     summary, model, reducer, about = run_analysis(table, settings)
