@@ -10,9 +10,6 @@ from sklearn.metrics import recall_score
 
 from benchmarks.tables import folds, made_up_table
 from roughkit import Condition, EvidenceRuleClassifier, InputError
-from roughkit.rules.binning import bin_table
-from roughkit.rules.kernels import conditions as kernels
-from roughkit.table import learn_table
 from tests.naive.common import fires, holds
 from tests.strategies import samples
 
@@ -47,32 +44,6 @@ def test_the_printed_rules_are_the_model(sample, max_conditions, max_rules):
         for condition in rule.conditions:
             rest = [other for other in rule.conditions if other != condition]
             assert sum(all(holds(c, row) for c in rest) for row in sample.records) > len(covered)
-
-
-@given(samples(min_rows=5, max_rows=80), st.integers(0, 99))
-def test_the_best_condition_equals_a_plain_search(sample, seed):
-    table, n_rows = learn_table(sample.frame), len(sample.rows)
-    bins, rows = bin_table(table, np.zeros(n_rows, int), np.ones(n_rows), 8, 1)
-    random, n_rows = np.random.default_rng(seed), rows.codes.shape[1]
-    slopes, curvatures = random.integers(-99, 99, n_rows), random.integers(1, 50, n_rows)
-    starts = np.concatenate([[0], np.cumsum(rows.sizes)])
-    by_row = np.add(rows.codes.T, starts[:-1].astype(np.uint32), order="C")
-    found, gains = np.empty((table.n_columns, 4), np.int64), np.empty(table.n_columns)
-    search = ((slopes << 32) + curvatures, np.arange(n_rows, dtype=np.uint32))
-    terms = np.array([1.0, 0.5, 0.0, 0.0, np.inf])
-    kernels.best_conditions(by_row, starts, rows.ordered, *search, terms, 1, found, gains)
-    for codes, size, is_ordered, gain in zip(
-        rows.codes, bins.sizes, rows.ordered, gains, strict=True
-    ):
-        known, masks = codes != size - 1, []
-        for code in range(size - 1):
-            if is_ordered and code < size - 2:
-                masks += [codes <= code, (codes > code) & known]
-            elif not is_ordered:
-                masks += [codes == code, (codes != code) & known]
-        useful = [mask for mask in (*masks, known, ~known) if mask.any() and not mask.all()]
-        plain = [max(slopes[m].sum(), 0) ** 2 / (2 * (curvatures[m].sum() + 0.5)) for m in useful]
-        assert gain == pytest.approx(max(plain, default=-np.inf))
 
 
 @given(samples(min_rows=10, max_rows=60), st.integers(0, 99))
@@ -118,7 +89,7 @@ def test_rounding_changes_no_rule(offset, unit):
 def test_a_sharp_boundary_gives_one_exact_rule():
     X = np.column_stack([np.arange(1, 101), np.random.default_rng(0).normal(size=(100, 5))])
     (rule,) = EvidenceRuleClassifier().fit(X, X[:, 0] > 70).rules_
-    assert rule.conditions == (Condition("x0", ">", 70.5),)
+    assert rule.conditions == (Condition("x0", ">=", 71),)
 
 
 def test_holes_dates_and_ordered_levels_read_naturally():
@@ -181,7 +152,10 @@ def test_a_text_column_with_ten_thousand_values():
     assert EvidenceRuleClassifier().fit(frame, codes == 77).score(frame, codes == 77) == 1
 
 
-@pytest.mark.parametrize("name", ["max_rules", "max_conditions", "condition_cost", "class_weight"])
+@pytest.mark.parametrize(
+    "name",
+    ["max_size", "max_points", "max_rules", "max_conditions", "condition_cost", "class_weight"],
+)
 def test_parameters_out_of_range_are_refused_by_name(name):
     with pytest.raises(InputError, match=name):
         EvidenceRuleClassifier(**{name: 0}).fit([[0], [1]], [0, 1])

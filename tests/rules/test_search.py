@@ -1,139 +1,188 @@
-import math
+import itertools
 
 import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from roughkit.rules import constants
 from roughkit.rules.binning import BinnedRows
-from roughkit.rules.kernels import conditions as kernels
-from roughkit.rules.losses import RIDGE, LogLoss, Loss
-from roughkit.rules.search import Budget, RuleSearch
-from roughkit.rules.weights import Evidence
+from roughkit.rules.kernels.teacher import add_tree, smooth
+from roughkit.rules.losses import LogLoss, Loss
+from roughkit.rules.proposals import Proposer
+from roughkit.rules.search import Limits, RuleSearch
+from roughkit.rules.weights import Fit, Objective, as_bits, padded
 from tests.naive import rule_search as naive
 
 seeds = st.integers(0, 10_000)
-
-
-def bits(mask):
-    return np.packbits(np.pad(mask, (0, -len(mask) % 64)), bitorder="little").view(np.uint64)
+UP, RIDGE = np.array([1]), (constants.RIDGE, constants.RIDGE_KNEE)
 
 
 class Problem:
     """Random bins and gradients. No column has enough categories for a test of membership."""
 
-    def __init__(self, seed, cost):
+    def __init__(self, seed, directions=(0, 0, 0)):
         random, n_rows = np.random.default_rng(seed), 40
         self.ordered = random.random(3) < 0.6
         self.sizes = np.where(self.ordered, random.integers(2, 7, 3), random.integers(2, 5, 3))
         self.codes = random.integers(0, self.sizes[:, None], (3, n_rows)).astype(np.uint16)
-        self.gradients = random.integers(-9999, 9999, n_rows)
-        self.hessians, self.cost = random.integers(1, 5000, n_rows), cost
-        starts = np.concatenate([[0], np.cumsum(self.sizes)])
-        by_row = np.add(self.codes.T, starts[:-1].astype(np.uint32), order="C")
-        packed, rows = (self.gradients << 32) + self.hessians, np.arange(n_rows, dtype=np.uint32)
-        terms = np.array([1.0, 0.5, cost, 0.0, np.inf])
-        self.arguments = (by_row, self.codes, starts, self.ordered, packed, rows, terms)
+        self.gradients = random.normal(size=n_rows).astype(np.float32)
+        self.hessians = random.uniform(0.1, 1, n_rows).astype(np.float32)
+        rows = BinnedRows(self.codes, self.sizes, self.ordered, np.ones((2, n_rows)))
+        self.proposer = Proposer(rows, np.array(directions), 2)
+        self.proposer.look_at(self.gradients, self.hessians, 0.01)
         self.conditions = list(naive.single_conditions(self.sizes.tolist(), self.ordered))
 
     def mask(self, rule):
         return naive.covered(rule, self.codes, self.sizes)
 
-    def score(self, rule):
-        gain = naive.gain(self.mask(rule), self.gradients, self.hessians, 0.5)
-        return gain - self.cost * len(rule)
+    def gain(self, rule, sign=1):
+        mask = self.mask(rule)
+        return naive.gain(mask, sign * self.gradients, self.hessians, constants.SEARCH_RIDGE)
 
     def narrowed(self, rule):
         """Every rule of one more condition that keeps some of the rows, but not all."""
-        longer, count = ([*rule, c] for c in self.conditions), self.mask(rule).sum()
+        longer, count = ((*rule, c) for c in self.conditions), self.mask(rule).sum()
         return [other for other in longer if 0 < self.mask(other).sum() < count]
 
 
-@given(seeds, st.integers(1, 3), st.sampled_from([100.0, 3000.0]))
-def test_a_beam_of_one_is_the_greedy_search(seed, most, cost):
-    problem, found = Problem(seed, cost), np.zeros((most, 3), np.int64)
-    length = kernels.grow_rule(*problem.arguments, 1, found)
-    rule, scores = [], [0.0]
-    while len(rule) < most and problem.narrowed(rule):
-        longer = max(problem.narrowed(rule), key=problem.score)
-        if problem.score(longer) <= scores[-1] - cost * (0.5 if rule else 1.001):
-            break
-        rule, scores = longer, [*scores, problem.score(longer)]
-    assert problem.score(found[:length].tolist()) == pytest.approx(max(scores[1:]))
+@given(seeds, st.sampled_from([1, -1]), st.tuples(*[st.integers(-1, 1)] * 3), st.booleans())
+def test_the_best_conditions_equal_a_plain_search(seed, sign, directions, has_stem):
+    problem = Problem(seed, directions)
+    stem = (problem.conditions[seed % len(problem.conditions)],) * has_stem
+    barred = {1: naive.AT_MOST, -1: naive.ABOVE, 0: None}
+    best = np.zeros(3)
+    for rule in problem.narrowed(stem):
+        column, test, _ = rule[-1]
+        if test != barred[sign * directions[column]]:
+            best[column] = max(best[column], problem.gain(rule, sign))
+    found = list(problem.proposer.narrowed(stem, np.array([sign]), 2))
+    gains = [gain for gain, _, _ in found] + [0] * (2 - len(found))
+    assert gains == pytest.approx(sorted(best)[:0:-1], abs=1e-4)
+    for gain, rule, _ in found:
+        assert problem.gain(rule, sign) == pytest.approx(gain, abs=1e-4)
+        assert (problem.proposer.covers[rule] == as_bits(problem.mask(rule))).all()
 
 
 @given(seeds)
-def test_a_wide_beam_extends_each_columns_best_condition(seed):
-    problem, found = Problem(seed, 100.0), np.zeros((2, 3), np.int64)
-    length = kernels.grow_rule(*problem.arguments, 3, found)
-    by_column = ([r for r in problem.narrowed([]) if r[0][0] == j] for j in range(3))
-    firsts = [max(rules, key=problem.score) for rules in by_column if rules]
-    assume(all(problem.score(first) > -problem.cost for first in firsts))  # else all tie at no gain
-    rules = firsts + [longer for first in firsts for longer in problem.narrowed(first)]
-    assert problem.score(found[:length].tolist()) == pytest.approx(max(map(problem.score, rules)))
+def test_the_beam_extends_each_columns_best_condition(seed):
+    problem = Problem(seed)
+    by_column = ([r for r in problem.narrowed(()) if r[0][0] == j] for j in range(3))
+    firsts = [max(rules, key=problem.gain) for rules in by_column if rules]
+    pairs = [
+        pair
+        for first in firsts
+        for pair in problem.narrowed(first)
+        if problem.gain(pair) > problem.gain(first) + 0.005 > 0.0051
+    ]
+    assume(pairs)
+    (found,) = problem.proposer.conjunctions(UP)
+    assert problem.gain(found) == pytest.approx(max(map(problem.gain, pairs)), abs=1e-4)
+
+
+def test_a_set_holds_the_values_that_pay_for_themselves():
+    counts, leanings = np.array([50, 50, 50, 1, 200, 200]), np.array([1, 1, 1, 1, -0.4, -0.4])
+    codes = np.arange(6, dtype=np.uint16).repeat(counts)
+    rows = BinnedRows(codes[None], np.array([7]), np.array([False]), np.ones((2, len(codes))))
+    proposer = Proposer(rows, np.zeros(1, np.int64), None)
+    proposer.look_at(leanings.astype(np.float32)[codes], np.ones(len(codes), np.float32), 2.0)
+    assert [rule for _, rule, _ in proposer.narrowed((), UP, 1)] == [((0, naive.AMONG, (0, 1, 2)),)]
+
+
+def random_fit(seed, density, signs):
+    random = np.random.default_rng(seed)
+    targets, masks = random.random((2, 150)) ** 4 * 9, random.random((4, 150)) < density
+    masks[0] = True
+    objective, covers = (
+        Objective(LogLoss(), padded(targets), None),
+        np.array([*map(as_bits, masks)]),
+    )
+    return Fit(objective, covers, np.zeros(4), np.array([0.0, *signs])), (targets, masks, *RIDGE)
+
+
+@given(seeds, st.sampled_from([0.05, 0.5]), st.tuples(*[st.integers(-1, 1)] * 3))
+def test_the_weights_reach_the_least_penalised_loss(seed, density, signs):
+    start, problem = random_fit(seed, density, signs)
+    fit = start.refitted(1e-5)
+    assert (fit.weights * fit.signs >= 0).all()
+    assert fit.value == pytest.approx(naive.penalised_log_loss(fit.weights, *problem), abs=1e-3)
+    assert fit.value == pytest.approx(naive.least_log_loss(fit.signs, *problem), abs=0.01)
+
+
+@given(seeds)
+def test_an_offer_foresees_the_refitted_gain(seed):
+    whole = random_fit(seed, 0.5, (0, 0, 0))[0].refitted(1e-5)
+    without = whole.minus(3).refitted(1e-5)
+    (gain,), (weight,), _ = without.offers(whole.covers[3:])
+    assert gain == pytest.approx(without.value - whole.value, rel=0.1, abs=0.01)
+    assert weight == pytest.approx(whole.weights[3], rel=0.15, abs=0.02)
+
+
+@given(seeds)
+def test_each_class_against_the_rest_has_the_gradient_of_all(seed):
+    random, loss = np.random.default_rng(seed), LogLoss()
+    scores, targets = random.normal(size=(4, 9)), random.random((4, 9))
+    for at, (pair, offset) in enumerate(loss.each_score(scores, targets)):
+        scores[at] += random.normal(size=9)
+        alone, together = (
+            loss.evaluate((scores[at] + offset)[None], pair),
+            loss.evaluate(scores, targets),
+        )
+        np.testing.assert_allclose(np.array(alone[1:])[:, 0], np.array(together[1:])[:, at])
+
+
+@given(seeds, st.integers(2, 9), st.booleans())
+def test_smoothing_multiplies_by_the_covariance(seed, size, is_ordered):
+    random = np.random.default_rng(seed)
+    shares, line = random.dirichlet(np.ones(size)), np.append(random.normal(size=size - 1), 0)
+    line[:-1] -= shares[:-1] @ line[:-1] / shares[:-1].sum()
+    sums = random.normal(size=(size, 2)).astype(np.float32)
+    sums -= sums.mean(axis=0)
+    steps, column = np.empty_like(sums), (np.array([0, size]), np.array([is_ordered]))
+    smooth(sums, *column, shares.astype(np.float32), line, steps)
+    plain = naive.covariance(shares, line, is_ordered and size > 3) @ sums
+    np.testing.assert_allclose(steps, plain, atol=1e-4)
 
 
 @given(seeds, st.integers(1, 3))
-def test_no_single_change_improves_a_polished_rule(seed, length):
-    problem, found = Problem(seed, 1000.0), np.zeros((3, 3), np.int64)
-    found[:length] = start = np.random.default_rng(seed).permutation(problem.conditions)[:length]
-    rule = found[: kernels.polish_rule(*problem.arguments, length, found)].tolist()
-    shorter = [rule[:at] + rule[at + 1 :] for at in range(len(rule))]
-    rivals = [start.tolist(), *filter(None, shorter)]
-    for stem in shorter + [rule] * (len(rule) < 3):
-        rivals += problem.narrowed(stem)
-    assert problem.score(rule) >= max(map(problem.score, rivals)) - 1e-6
-
-
-class PlainLogLoss(LogLoss):
-    coordinate_descent = Loss.coordinate_descent
-
-
-@pytest.mark.parametrize("loss", [LogLoss, PlainLogLoss])
-@given(seeds, st.integers(2, 3), st.sampled_from([0.1, 0.5]))
-def test_coordinate_descent_finds_the_least_penalised_loss(loss, seed, n_classes, density):
+def test_a_tree_equals_a_plain_one(seed, n_scores):
     random = np.random.default_rng(seed)
-    targets, masks = random.random((n_classes, 70)) ** 4 * 9, random.random((3, 70)) < density
-    evidence, labels = Evidence(targets, loss), random.integers(0, n_classes, 3)
-    slots = [evidence.add(label, bits(mask)) for label, mask in zip(labels, masks, strict=True)]
-    evidence.refit_all(slots, 500, 1e-9)
-    problem = (targets, masks, labels, *RIDGE)
-    reached = naive.penalised_log_loss(evidence.weights[: n_classes + 3], *problem)
-    assert evidence.loss() == pytest.approx(reached)
-    assert reached == pytest.approx(naive.least_log_loss(*problem), abs=1e-4)
+    codes, ordered = random.integers(0, 9, (3, 40)).astype(np.uint16), random.random(3) < 0.6
+    gradients = random.normal(size=(n_scores, 40)).astype(np.float32)
+    hessians = random.uniform(0.1, 1, (n_scores, 40)).astype(np.float32)
+    draws, rows = random.random((3, 2, 3)), random.permutation(40).astype(np.uint32)
+    draws[1:, 1] = draws[1:, 0]  # on few rows, two draws often tie, and rounding would choose
+    table, scores = (codes, np.full(3, 9), ordered), np.zeros_like(gradients)
+    plain = naive.tree_values(*table, rows[:30], gradients, hessians, draws, 2.0)
+    add_tree(*table, rows, 30, gradients, hessians, draws, 2.0, 0.5, scores)
+    np.testing.assert_allclose(scores, 0.5 * plain, atol=1e-5)
 
 
 class SquaredError(Loss):
-    """The targets are each row's weight and outcome. Label 0 lowers a prediction, 1 raises it."""
+    """The targets are each row's weight, and its outcome times that."""
 
-    def __init__(self, targets):
-        super().__init__(targets)
-        self.prior, self.label_sizes = np.zeros(2), np.ones(2)
-        self.weights, self.residuals = self.targets.copy()
+    def prior(self, targets):
+        return targets[1:].sum(axis=1) / targets[0].sum()
 
-    def gradient_hessian(self, label, other_class_penalty=0.0):
-        return np.array([(2 * label - 1) * self.weights * self.residuals, self.weights])
+    def evaluate(self, scores, targets):
+        residuals = targets[1:] - targets[:1] * scores
+        return residuals[0] ** 2 / (2 * targets[0] + 1e-9), residuals, targets[:1]
 
-    def shift(self, label, cover, change):
-        inside = np.unpackbits(cover.view(np.uint8), bitorder="little")
-        self.residuals = self.residuals - (2 * label - 1) * change * inside
+    def sample_weight(self, targets):
+        return targets[0]
 
-    def value(self):
-        return self.weights @ self.residuals**2 / 2
-
-    def snapshot(self, labels):
-        residuals = self.residuals
-        return lambda: setattr(self, "residuals", residuals)
+    def expected(self, scores):
+        return np.concatenate([np.ones_like(scores), scores])
 
 
 def test_the_same_search_fits_a_squared_error():
     codes = np.random.default_rng(0).integers(0, 8, (4, 2000)).astype(np.uint16)
     y = 3.0 * ((codes[0] > 4) & (codes[1] <= 2)) - 2.0 * ((codes[2] <= 1) & (codes[3] > 3))
     rows = BinnedRows(codes, np.full(4, 9), np.ones(4, bool), np.array([np.ones(2000), y]))
-    search = RuleSearch(rows, Budget(2.0, math.inf, 4, 1), np.ones(2), SquaredError)
-    search.run()
-    search.settle(30, 0.001)
-    assert {rule: search.evidence.weights[slot] for slot, rule in search.rules.items()} == {
-        ((0, kernels.ABOVE, 4), (1, kernels.AT_MOST, 2)): pytest.approx(3, abs=0.05),
-        ((2, kernels.AT_MOST, 1), (3, kernels.ABOVE, 3)): pytest.approx(2, abs=0.05),
+    limits = Limits(np.zeros(4, np.int64))
+    levels = RuleSearch(rows, SquaredError(), limits, 2000, prefers_bands=False).levels(1.0)
+    (terms,) = next(itertools.dropwhile(lambda level: level.penalty > 2, levels)).draft
+    assert dict(zip(terms.rules[1:], terms.weights[1:], strict=True)) == {
+        ((0, naive.ABOVE, (4,)), (1, naive.AT_MOST, (2,))): pytest.approx(3, abs=0.05),
+        ((2, naive.AT_MOST, (1,)), (3, naive.ABOVE, (3,))): pytest.approx(-2, abs=0.05),
     }

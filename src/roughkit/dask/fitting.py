@@ -92,8 +92,8 @@ def weigh(model: Any, partitions: Partitions) -> Any:
             partitions = partitions.through(step)
         label, rules = "Weighing the rules on all rows", last.record_
         counts = partitions.reduce(label, partial(_counts, rules), merge_counts)
-        weighed = reweighed(rules, counts, getattr(last, "class_weight", None))
-        last.record_ = weighed.without_unused()
+        given = (getattr(last, name, None) for name in ("class_weight", "max_points"))
+        last.record_ = reweighed(rules, counts, *given).without_unused()
     return model
 
 

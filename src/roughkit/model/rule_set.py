@@ -36,6 +36,7 @@ class RuleSet(Predictor, frozen=True):
     prior: Array
     link: str = "softmax"
     fallback: str = "class frequencies"
+    point: float | None = None
 
     def check(self) -> None:
         if self.prior.shape != self.classes.shape or len(self.labels) != len(self.rules):

@@ -1,43 +1,57 @@
 """The constants that change which evidence rules are learned. Losses are in log-likelihood."""
 
-# What a condition costs
-PENALTY_PER_CONDITION = 0.6  # lower gives longer models that overfit small tables
-PENALTY_ROWS, PENALTY_BY_ROWS = 1000, 0.8  # growth by log rows past these: shorter on long tables
-PENALTY_COLUMNS, PENALTY_BY_COLUMNS = 20, 0.5  # the same by log columns: less noise when wide
-ROWS_PER_PENALISED_COLUMN = 5  # higher spares wide, short tables that growth, and admits noise
-LOSS_SHARE = 0.2  # of the loss left for each condition; higher is shorter where classes overlap
-LOSS_SHARE_CAP, LOSS_SHARE_CAP_GROWTH = 4, 0.0015  # higher keeps real rules off long tables
-CONDITIONS_BEFORE_LOSS_SHARE = 3  # for each class; fewer mistakes unexplained signal for noise
+# The penalty for each condition, at which a search stops
+LEAST_PENALTY = 0.4  # lower gives longer models that follow the teacher more closely
+PENALTY_BY_LOSS = 1.2e-5  # times the loss and the model's tests; lower is longer on noisy tables
+NOISY = 1 / 3  # the share of loss left at which a rule on labels must beat chance in full
+LEAST_NOISE = 0.2  # of chance, for a rule on clean labels; lower splits rules to dodge the ridge
+PENALTY_STEP = 0.6  # from one level of the path to the next; nearer 1 searches better and longer
+MANY_VALUES = 100  # from these, a text column is grouped into bands; fewer gives longer lists
+LEAST_VALUE_EFFECT = 0.25  # for one of those to leave the rest; lower lets the rest drift
+INTERACTION_PENALTY = 1.0  # in conditions, for a rule on several columns; lower gives more of them
+
+# Labels or teacher
+TEACHER_LEAD = 4.5  # what the teacher must gain on unseen rows; lower gives rules on random labels
+LENGTH_HANDICAP = 2.0  # of a list on labels, in penalties a test; lower keeps long, tangled ones
+EXACT_LEAD = 4.0  # times chance, for each condition, to believe a list without errors
+LABEL_SHARE = 0.15  # of the labels in the teacher's targets; more is sharper and noisier
+TOY_ROWS = 24  # smaller tables count as this many rows, so that they get rules, noise or not
+
+# The teacher
+MOST_TAUGHT_SCORES = 100_000  # rows times scores; past these it would take most of the time
+MOST_CLEAN_SCORES = 12_000  # the same where the labels are nearly clean, and serve as well
+MOST_TAUGHT_BINS = 4_000_000  # bins times scores, which bounds the teacher's memory
+BLIND_ROWS = 5  # for each column; on fewer, cuts chosen by the labels would pass for signal
+FOLDS = 5  # more stop the boosting at a better round, in proportional time
+MOST_ROUNDS = 80  # of each stage; more help where the classes hardly overlap, and cost time
+PATIENCE = 8  # rounds without a gain on unseen rows; fewer stop sooner, sometimes too soon
+ADDITIVE_RATE, MOMENTUM = 0.3, 0.7  # higher take fewer rounds, and may step over the best one
+LINE = 0.5  # a number's straight line beside its free curve; higher gives straighter effects
+SPARSITY = 0.4  # the share of a step that goes to columns already in use; higher drops weak ones
+ADDITIVE_SHARE = 0.75  # of the additive scores that the trees start from; less leans on the trees
+TREE_RATE, TREE_DEPTH = 0.2, 5  # higher find interactions in fewer rounds, and more noise
+TREE_RIDGE = 10.0  # shrinks a node towards its parent; lower trusts small leaves
+TREE_ROWS = 4000  # read by one tree; more are steadier and slower
+FEWEST_TRIES, MOST_TRIES = 8, 40  # random splits for a node, one a column; more are greedier
 
 # The weights
-RIDGE = 1.5  # higher shrinks the weights of rules on few rows, and blunts exact ones
+RIDGE = 0.7  # higher shrinks the weights of rules on few rows, and blunts exact ones
 RIDGE_KNEE = 1.5  # the weight past which the ridge straightens; higher favours split rules
-TRIAL_TOLERANCE = 0.05  # of a condition's cost; lower judges a trial better, and more slowly
+TOLERANCE = 0.03  # of the penalty; lower judges a trial better, and more slowly
+CANCELLING_WEIGHT, CANCELLING_CORRELATION = 1.0, 0.8  # opposed rules past both are refused
 
-# The search for one rule
+# The search for rules
+MOST_TESTS = 5  # in a rule, by default; more help only on long, clean tables
 BEAM_WIDTH = 3  # wider finds more conditions that pay only together, in proportional time
+SHORTLIST = 6  # single conditions that are weighed against the model; more are slower
 SEARCH_RIDGE = 0.5  # higher steers the search away from rules on few rows
-LEAST_ODDS_RATIO = 1.1  # of a rule's class on its rows; lower fits better and reads worse
-OTHER_CLASS_PENALTY = 0.05  # on a second try, per row of another class; higher gives purer rules
-SUBSAMPLE_FLOOR = 0.02  # of the cost; rows of less gradient are sampled, faster and less exactly
-
-# Rounds of adding and revising
-LONG_TABLE_ROWS = 4000  # past these a third round is skipped: it gains little for its time
-HOPELESS_DROP = 15  # in costs; lower gives up sooner on making up for a dropped rule
-
-# The test for any signal
-BEYOND_DOUBT = 6  # the lead over chance that lifts the limit on rules; lower admits more noise
-TOY_ROWS = 24  # smaller tables count as this many rows, so that they get rules, noise or not
+SUBSAMPLE_FLOOR = 0.02  # of the penalty; rows of less gradient are sampled: faster, less exact
 
 # Bins and columns
 ROWS_PER_BIN, FEWEST_BINS, MOST_BINS = 6, 32, 128  # more bins: finer thresholds, slower search
-MOST_CATEGORIES = 20_000  # rarer values count as missing, which bounds the histograms
-MOST_COLUMNS = 500  # kept of a wide table; more is slower, fewer may lose joint effects
+MOST_CATEGORIES = 60_000  # rarer values count as missing, so that a bin fits 16 bits
+MOST_COLUMNS = 200  # kept of a wide table; more is slower, fewer may lose joint effects
 
 # Jitter, which favours wide margins on few rows
-JITTER = 0.04  # its deviation, as a share of a column's scale; more smears sharp boundaries
+JITTER = 0.06  # its deviation, as a share of a column's scale; more smears sharp boundaries
 JITTERED_ROWS, MOST_COPIES = 3000, 20  # more copies: steadier thresholds, slower search
-UNJITTERED_MARGIN = 2.0  # what a new shape must gain on the true rows; lower undoes the jitter
-UNJITTERED_COST_SHARE = 0.5  # of its cost that a rule must still earn there; higher drops more
-CRISP_LEAD = 4  # times chance, per condition, to prefer a crisp list; lower prefers it on noise
-CRISP_ERRORS = 0.2  # the errors that such a list may add for each condition that it saves

@@ -1,6 +1,5 @@
 """The default classifier: a prior and a few rules whose weights of evidence add up."""
 
-import math
 from typing import Any, Self
 
 import numpy as np
@@ -11,9 +10,10 @@ from roughkit.errors import check_number
 from roughkit.model.matching import measured_rules
 from roughkit.model.rule_set import RuleSet
 from roughkit.rules.base import RuleClassifier
-from roughkit.rules.induction import induce
-from roughkit.rules.reweighing import count_rows, reweighed, weighted_rules
-from roughkit.rules.search import Budget
+from roughkit.rules.directions import directions_of
+from roughkit.rules.induction import Budget, induce
+from roughkit.rules.reweighing import class_shifts, count_rows, reweighed, weighted_rules
+from roughkit.rules.search import Limits
 from roughkit.table.dataset import Dataset, learn_dataset
 from roughkit.table.labels import class_weights
 from roughkit.table.sampling import class_quotas, draw_rows
@@ -26,17 +26,23 @@ class EvidenceRuleClassifier(RuleClassifier):
     """A short list of rules, each adding a positive weight of evidence to one class.
 
     A row's score for a class is its prior plus the weights of its rules that fire, and
-    `predict_proba` is the softmax of the scores. Rules are added, reshaped and dropped while the
-    fall in log-loss pays for their conditions. If the best first rule is no better than chance
-    would give, there are no rules.
+    `predict_proba` is the softmax of the scores. Where the labels are noisy, the rules are fitted
+    to the scores of a smooth model, which carry far less noise. Rules are added, reshaped and
+    dropped while the fall in log-loss is worth a penalty for each condition. If nothing beats
+    chance, there are no rules.
 
     Parameters
     ----------
-    max_rules : the most rules, or None for as many as pay.
-    max_conditions : the most conditions in one rule; `in` counts once for each value. None
-        allows 4, and 6 past 1,500 rows.
+    max_size : the most conditions in the whole model; `in` counts once for each value. A higher
+        limit never gives a smaller model, nor one that fits the training rows worse.
+    max_points : make each weight a whole number of `point_`, at most this many.
+    monotonic_cst : 1 for a column with which the probability of `classes_[1]` may only rise, and
+        -1 for one with which it may only fall: a dict by name, or a list with 0 for the others.
+    max_rules : the most rules.
+    max_conditions : the most conditions in one rule, counted as for `max_size`. None allows 5
+        tests, and any number of values in an `in`.
     condition_cost : scales what a condition must gain. 2.5 gives a compact list, 0.5 a longer one.
-    class_weight : None, "balanced", or a dict from labels to weights.
+    class_weight : None, "balanced", or a dict from labels to weights. They move the prior.
     max_samples : past this many rows, rules are searched for on a stratified sample of this
         size; their weights and figures still come from all rows. None searches all rows.
     categorical_features : the nominal columns, as names, indices or a mask.
@@ -47,16 +53,21 @@ class EvidenceRuleClassifier(RuleClassifier):
     ----------
     rules_ : list of `Rule`, greatest weight first.
     prior_ : each class's score before any rule fires, in `classes_` order.
+    point_ : the weight of one point under `max_points`, else None.
     n_searched_ : the rows that the search read; fewer than the table has if it sampled.
     """
 
     n_searched_: int
 
     prior_ = FromRecord[Floats]()
+    point_ = FromRecord[float | None]()
 
     def __init__(
         self,
         *,
+        max_size: int | None = None,
+        max_points: int | None = None,
+        monotonic_cst: Any = None,
         max_rules: int | None = None,
         max_conditions: int | None = None,
         condition_cost: float = 1.0,
@@ -66,6 +77,9 @@ class EvidenceRuleClassifier(RuleClassifier):
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
+        self.max_size = max_size
+        self.max_points = max_points
+        self.monotonic_cst = monotonic_cst
         self.max_rules = max_rules
         self.max_conditions = max_conditions
         self.condition_cost = condition_cost
@@ -87,9 +101,8 @@ class EvidenceRuleClassifier(RuleClassifier):
         sample = data.take(draw_rows(data.target, quotas, self.random_state))
         found = self._search(sample, sizes)
         tested = data.table.values[found.matcher.columns]
-        record = reweighed(
-            found, count_rows(found, tested, data.target, data.weights), self.class_weight
-        )
+        counts = count_rows(found, tested, data.target, data.weights)
+        record = reweighed(found, counts, self.class_weight, self.max_points)
         return self._keep(record, n_searched_=sample.table.n_rows)
 
     def fit_sample(self, X: Any, y: Any, class_sizes: Array) -> Self:
@@ -99,8 +112,8 @@ class EvidenceRuleClassifier(RuleClassifier):
         return self._keep(self._search(data, class_sizes), n_searched_=data.table.n_rows)
 
     def _check_parameters(self) -> None:
-        check_number("max_rules", self.max_rules, 1, integer=True, optional=True)
-        check_number("max_conditions", self.max_conditions, 1, integer=True, optional=True)
+        for name in ("max_size", "max_points", "max_rules", "max_conditions"):
+            check_number(name, getattr(self, name), 1, integer=True, optional=True)
         check_number("condition_cost", self.condition_cost, 0.01, 1000)
         check_number("max_samples", self.max_samples, 10, integer=True, optional=True)
 
@@ -111,11 +124,10 @@ class EvidenceRuleClassifier(RuleClassifier):
         counts = np.ones(table.n_rows) if weights is None else weights / min(weights.mean(), 1.0)
         class_weight = class_weights(self.class_weight, classes, sizes) * sizes
         class_weight /= np.bincount(labels, counts)
-        usual = 4 if counts.sum() <= 1500 else 6
-        max_conditions = min(self.max_conditions or usual, 64)  # the beam's memory grows with it
-        budget = Budget(
-            self.condition_cost, self.max_rules or math.inf, max_conditions, self.n_jobs
-        )
+        directions = directions_of(self.monotonic_cst, table.schema, len(classes))
+        limits = Limits(directions, self.max_rules, self.max_conditions, self.max_size is None)
+        budget = Budget(limits, self.condition_cost, self.max_size, self.max_points, self.n_jobs)
         found = induce(table, labels, counts, class_weight, budget)
-        rules = measured_rules(*found[:2], found.weights.tolist(), sample)
-        return weighted_rules(table.schema, classes, rules, found.prior)
+        rules = measured_rules(found.premises, found.labels, found.weights, sample)
+        prior = found.prior + class_shifts(class_weight)
+        return weighted_rules(table.schema, classes, rules, prior, found.point)

@@ -1,154 +1,87 @@
-"""What the rule search minimises: a loss that follows the rows' scores and gives its gradients."""
+"""What the rule search and its teacher minimise. They see only gradients and Hessians."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Iterator
 
 import numpy as np
 
-from roughkit.arrays import Bits, Floats, Ints
-from roughkit.rules import constants
-from roughkit.rules.kernels import logistic
-from roughkit.rules.kernels.logistic import covered_sum
+from roughkit.arrays import Floats
 
-RIDGE = (constants.RIDGE, constants.RIDGE_KNEE)
+_LARGEST_EXPONENT = 60.0  # its exponential, times a row's weight, still fits a float32
 
 
 class Loss(ABC):
-    """A loss on rows that have one score for each label. The scores start at `prior`.
+    """A loss of `scores`, given `targets`. The first axis of each lists them, the last the rows.
 
-    A rule adds a positive weight to one label's score. A label is a class, or a direction of a
-    numeric outcome. `targets` holds sums over the rows that were merged into each of these, whose
-    meaning is the loss's own. It is padded to whole words with rows of no weight.
+    Targets are sums over the rows that were merged into one, so they can be added and scaled.
+    What they sum is the loss's own matter. With one score, a rule's weight has either sign. With
+    several it is positive.
     """
 
-    prior: Floats
-    label_sizes: Floats
-
-    def __init__(self, targets: Floats) -> None:
-        self.targets = np.pad(targets, ((0, 0), (0, -targets.shape[1] % 64)))
+    @abstractmethod
+    def prior(self, targets: Floats) -> Floats:
+        """Return the constant scores that fit best."""
 
     @abstractmethod
-    def gradient_hessian(self, label: int, other_class_penalty: float = 0.0) -> Floats:
-        """Return each row's negative gradient and Hessian by that label's score."""
+    def evaluate(self, scores: Floats, targets: Floats) -> tuple[Floats, Floats, Floats]:
+        """Return each row's loss, and its negative gradient and Hessian by each score."""
 
     @abstractmethod
-    def shift(self, label: int, cover: Bits, change: float) -> None:
-        """Add `change` to that label's score on the rows of `cover`."""
+    def sample_weight(self, targets: Floats) -> Floats:
+        """Return the weight of each row."""
 
     @abstractmethod
-    def value(self) -> float:
-        """Return the loss, without the part that `observed` accounts for."""
+    def expected(self, scores: Floats) -> Floats:
+        """Return the targets that the scores expect of a row of weight 1."""
 
-    @abstractmethod
-    def snapshot(self, labels: slice) -> Callable[[], None]:
-        """Return a function that puts the scores back, if only those labels' have changed."""
+    def each_score(self, scores: Floats, targets: Floats) -> Iterator[tuple[Floats, Floats | None]]:
+        """Yield for each score the targets and offset under which it is this loss's only one.
 
-    def observed(self, label: int, cover: Bits) -> float:
-        """Return what each unit of weight on those rows takes off `value`, whatever the scores."""
-        return 0.0
-
-    def observed_by_priors(self) -> Floats:
-        return np.zeros(len(self.prior))
-
-    def is_believable(self, label: int, cover: Bits) -> bool:
-        """Say whether a reader would accept that those rows speak for that label."""
-        return True
-
-    def refresh(self) -> None:  # noqa: B027
-        """Clear the rounding errors that many shifts have gathered."""
-
-    def coordinate_descent(
-        self,
-        covers: Bits,
-        labels: Ints,
-        observed: Floats,
-        weights: Floats,
-        order: Ints,
-        sweeps: int,
-        enough: float,
-    ) -> None:
-        """Take damped Newton steps on the weights in `order`, until a sweep gains under `enough`.
-
-        The first weights are the priors. The others are penalised and never negative.
+        The caller may change that score in place before it asks for the next.
         """
-        for _ in range(sweeps):
-            gained = 0.0
-            for slot in order.tolist():
-                label, cover = labels[slot], covers[slot]
-                gradient, hessian = (covered_sum(x, cover) for x in self.gradient_hessian(label))
-                change, gain = logistic.newton_step(
-                    gradient, hessian, weights[slot], slot < len(self.prior), enough, *RIDGE
-                )
-                self.shift(label, cover, change)
-                weights[slot] += change
-                gained += gain
-            if gained < enough:
-                break
+        yield targets, None
+
+    def value(self, scores: Floats, targets: Floats) -> float:
+        return float(self.evaluate(scores, targets)[0].sum(dtype=np.float64))
 
 
 class LogLoss(Loss):
-    """The log-loss of the softmax of the scores. `targets[c, i]` is row i's weight of class c."""
+    """`targets[c]` is the weight of class c. Two classes have one score, the second's log-odds."""
 
-    def __init__(self, targets: Floats) -> None:
-        super().__init__(targets)
-        self.sample_weight = self.targets.sum(axis=0)
-        # A class of no weight keeps a finite prior.
-        self.label_sizes = np.maximum(targets.sum(axis=1), 1e-9 * self.sample_weight.sum())
-        self.prior = np.log(self.label_sizes / self.label_sizes.sum())
-        self.odds = np.repeat(np.exp(self.prior)[:, None], len(self.sample_weight), axis=1)
-        self.totals = np.ones(len(self.sample_weight))
+    def prior(self, targets: Floats) -> Floats:
+        sizes = targets.sum(axis=1, dtype=np.float64)
+        logs = np.log(sizes + 1e-9 * sizes.sum())
+        return logs[1:] - logs[0] if len(logs) == 2 else logs
 
-    def gradient_hessian(self, label: int, other_class_penalty: float = 0.0) -> Floats:
-        target, both = self.targets[label], np.empty((2, len(self.totals)))
-        if other_class_penalty:
-            target = target - other_class_penalty * (self.sample_weight - target)
-        logistic.gradient_hessian(self.odds[label], self.totals, target, self.sample_weight, both)
-        return both
+    def evaluate(self, scores: Floats, targets: Floats) -> tuple[Floats, Floats, Floats]:
+        if len(scores) > 1:
+            shares = self.expected(scores)
+            expected = shares * targets.sum(axis=0)
+            losses = -(targets * np.log(shares)).sum(axis=0)
+            return losses, targets - expected, expected * (1 - shares)
+        others, own = targets[:1], targets[1:]
+        odds = np.exp(np.minimum(np.maximum(scores, -_LARGEST_EXPONENT), _LARGEST_EXPONENT))
+        rest = 1 / (1 + odds)
+        share = odds * rest
+        losses = -(own * np.log(share) + others * np.log(rest))
+        return losses[0], own * rest - others * share, (own + others) * share * rest
 
-    def shift(self, label: int, cover: Bits, change: float) -> None:
-        logistic.shift(self.odds[label], self.totals, cover, change)
+    def sample_weight(self, targets: Floats) -> Floats:
+        return targets.sum(axis=0)
 
-    def value(self) -> float:
-        return float(np.einsum("i,i", self.sample_weight, np.log(self.totals)))
+    def expected(self, scores: Floats) -> Floats:
+        if len(scores) == 1:
+            scores = np.concatenate([np.zeros_like(scores), scores])
+        odds = np.exp(np.maximum(scores - scores.max(axis=0), -_LARGEST_EXPONENT))
+        return odds / odds.sum(axis=0)
 
-    def snapshot(self, labels: slice) -> Callable[[], None]:
-        odds, totals = self.odds[labels].copy(), self.totals.copy()
-
-        def restore() -> None:
-            self.odds[labels], self.totals = odds, totals
-
-        return restore
-
-    def observed(self, label: int, cover: Bits) -> float:
-        return float(covered_sum(self.targets[label], cover))
-
-    def observed_by_priors(self) -> Floats:
-        return self.label_sizes.copy()
-
-    def is_believable(self, label: int, cover: Bits) -> bool:
-        own, size = self.observed(label, cover), self.label_sizes[label]
-        others = covered_sum(self.sample_weight, cover) - own
-        rest = self.label_sizes.sum() - size
-        return bool(own * rest >= constants.LEAST_ODDS_RATIO * others * size)
-
-    def refresh(self) -> None:
-        self.odds.sum(axis=0, out=self.totals)
-
-    def coordinate_descent(
-        self,
-        covers: Bits,
-        labels: Ints,
-        observed: Floats,
-        weights: Floats,
-        order: Ints,
-        sweeps: int,
-        enough: float,
-    ) -> None:
-        """The same steps in one kernel, which reads only the covered rows."""
-        state = (self.odds, self.totals, self.sample_weight, covers, labels, observed, weights)
-        logistic.coordinate_descent(*state, order, sweeps, enough, *RIDGE)
-
-    def errors(self) -> float:
-        """Return the weight of the rows whose class does not score highest."""
-        correct = np.take_along_axis(self.targets, self.odds.argmax(axis=0)[None], axis=0)
-        return float(self.sample_weight.sum() - correct.sum())
+    def each_score(self, scores: Floats, targets: Floats) -> Iterator[tuple[Floats, Floats | None]]:
+        if len(scores) == 1:
+            yield targets, None
+            return
+        weights, totals = targets.sum(axis=0), np.exp(scores, dtype=np.float64).sum(axis=0)
+        for own, target in zip(scores, targets, strict=True):
+            rest = np.maximum(totals - np.exp(own, dtype=np.float64), 1e-13 * totals)
+            pair = np.array([np.maximum(weights - target, 0), target])
+            yield pair, -np.log(rest).astype(scores.dtype)
+            totals = rest + np.exp(own, dtype=np.float64)

@@ -1,73 +1,165 @@
-"""Candidate rules for one label, from the gradient of the loss."""
+"""Candidate rules for one score, from the gradient and Hessian of the loss."""
+
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from roughkit.arrays import Bits, Floats, Ints
+from roughkit.arrays import Bits, Bools, Floats, Ints
 from roughkit.rules import constants
-from roughkit.rules.binning import BinnedRows
+from roughkit.rules.binning import BinnedRows, Conditions, Test
 from roughkit.rules.kernels import conditions as kernels
-from roughkit.rules.losses import Loss
+from roughkit.rules.kernels.conditions import ABOVE, AMONG, AT_MOST
+from roughkit.rules.weights import as_bits
 
-Conditions = tuple[tuple[int, int, int], ...]
-"""A rule on bins: (column, test, value) for each condition, sorted."""
+_CACHED_WORDS = 4_000_000
 
 
-def size_of(conditions: Conditions) -> int:
-    return sum(value.bit_count() if test == kernels.AMONG else 1 for _, test, value in conditions)
+def size_of(rule: Conditions) -> int:
+    return sum([len(values) for _, _, values in rule])
+
+
+def is_interaction(rule: Conditions) -> bool:
+    return len(rule) > 1 and rule[0][0] != rule[-1][0]
+
+
+class Covers:
+    """The rows that rules cover, as bitsets."""
+
+    def __init__(self, rows: BinnedRows) -> None:
+        self._rows, self._everyone = rows, as_bits(np.ones(rows.codes.shape[1], bool))
+        self._known: dict[Conditions, Bits] = {}
+
+    def __getitem__(self, rule: Conditions) -> Bits:
+        if not rule:
+            return self._everyone
+        if (cover := self._known.get(rule)) is None:
+            if len(self._known) * len(self._everyone) > _CACHED_WORDS:
+                self._known.clear()
+            if len(rule) == 1:
+                cover = as_bits(self._rows.passing(rule[0]))
+            else:
+                cover = self[rule[:-1]] & self[rule[-1:]]
+            self._known[rule] = cover
+        return cover
+
+    def of(self, rules: Sequence[Conditions]) -> Bits:
+        return np.array([self[rule] for rule in rules])
 
 
 class Proposer:
-    """Searches binned rows for the rule that promises to lower the loss most, less its cost."""
+    """Searches binned rows for the rules that promise to lower the loss most.
 
-    def __init__(self, rows: BinnedRows, max_conditions: int, floor: float) -> None:
-        """Rows that matter less than `floor` to a class are sampled rather than all read."""
-        self._codes, self._max_conditions, self._floor = rows.codes, max_conditions, floor
-        self._starts = np.concatenate([[0], np.cumsum(rows.sizes)])
-        self._by_row = np.add(rows.codes.T, self._starts[:-1].astype(np.uint32), order="C")
-        self._ordered = rows.ordered
+    A column's direction is 1 if the score may only rise with it, -1 if only fall, and else 0.
+    In a column that `is_grouped`, the further values of a set never cost more than the least
+    penalty, so that most values find a band.
+    """
 
-    def cover(self, conditions: Conditions) -> Bits:
-        cover = np.empty(-(-self._codes.shape[1] // 64), np.uint64)
-        rule = np.array(conditions, dtype=np.int64).reshape(-1, 3)
-        kernels.cover_bits(self._codes, self._starts, rule, cover)
-        return cover
+    def __init__(
+        self,
+        rows: BinnedRows,
+        directions: Ints,
+        max_conditions: int | None,
+        is_grouped: Bools | bool = False,
+    ) -> None:
+        self.covers, self._starts, self._codes = Covers(rows), rows.starts, rows.codes
+        self._table = (rows.by_row(), self._starts, rows.ordered, directions)
+        self._barred = np.zeros((2, self._starts[-1]), bool)
+        self._members = np.zeros((2, self._starts[-1]), bool)
+        self._is_grouped = np.broadcast_to(is_grouped, len(rows.codes))
+        self._max_size = max_conditions
+        self._max_tests = max_conditions or constants.MOST_TESTS
 
-    def column_gains(self, loss: Loss, label: int) -> Floats:
-        """Return what each column's best single condition promises."""
-        found, gains = np.empty((len(self._ordered), 4), np.int64), np.empty(len(self._ordered))
-        packed = self._packed(loss, label, 0.0, 0.0)
-        kernels.best_conditions(self._by_row, self._starts, self._ordered, *packed, 1, found, gains)
-        return gains
+    def bar_usual_values(self, gradients: Floats, hessians: Floats) -> None:
+        """Let a grouped value join a set only if its own rows lean that way, under the prior alone.
 
-    def propose(self, loss: Loss, label: int, cost: float, start: Conditions = ()) -> Conditions:
-        """Return a new rule, or one improved from `start`. With none to offer, return `start`.
-
-        A rule for a class that is no commoner among its rows than elsewhere can still lower the
-        loss, by correcting other rules, but no reader would believe it. If the search finds such
-        a rule, it tries once more with a charge on every row of another class.
+        The values in no set, unseen ones too, then score as the usual value does.
         """
-        for other_class_penalty in (0.0, constants.OTHER_CLASS_PENALTY):
-            rule = self._searched(self._packed(loss, label, cost, other_class_penalty), start)
-            if rule == start or loss.is_believable(label, self.cover(rule)):
-                return rule
-        return start
+        for column in np.flatnonzero(self._is_grouped):
+            codes, (start, stop) = self._codes[column], self._starts[column : column + 2]
+            gradient, hessian = (
+                np.bincount(codes, one[: len(codes)], stop - start) for one in (gradients, hessians)
+            )
+            least = constants.LEAST_VALUE_EFFECT * hessian
+            self._barred[:, start:stop] = gradient < least, -gradient < least
 
-    def _packed(
-        self, loss: Loss, label: int, cost: float, other_class_penalty: float
-    ) -> tuple[Ints, Ints, Floats]:
-        gradients, hessians = loss.gradient_hessian(label, other_class_penalty)
+    def look_at(self, gradients: Floats, hessians: Floats, penalty: float, unit: float = 1) -> None:
+        """Take the gradients that later calls go by. `unit` is the weight of a usual row."""
         rows, packed = np.empty(len(gradients) + 1, np.uint32), np.empty(len(gradients), np.int64)
-        terms = np.array([0.0, constants.SEARCH_RIDGE, cost, 0.0, 0.0])
-        count = kernels.pack_gradients(gradients, hessians, self._floor, rows, packed, terms)
-        return packed, rows[:count], terms
+        terms = np.array([0.0, 0.0, 0.0, constants.SEARCH_RIDGE])
+        floor = constants.SUBSAMPLE_FLOOR * min(penalty, 3) * unit
+        count = kernels.pack_gradients(gradients, hessians, floor, rows, packed, terms)
+        by_value = np.where(self._is_grouped, min(penalty, constants.LEAST_PENALTY), penalty)
+        self._packed, self._penalty = (packed, rows[:count], terms, by_value), penalty
+        self._value_penalties: list[float] = by_value.tolist()
 
-    def _searched(self, packed: tuple[Ints, Ints, Floats], start: Conditions) -> Conditions:
-        search = (self._by_row, self._codes, self._starts, self._ordered, *packed)
-        rule = np.zeros((self._max_conditions, 3), np.int64)
-        if start:
-            length, rule[: len(start)] = len(start), start
-        else:
-            length = kernels.grow_rule(*search, constants.BEAM_WIDTH, rule)
-        if length > 1 or start:
-            length = kernels.polish_rule(*search, length, rule)
-        return tuple(sorted(map(tuple, rule[:length].tolist())))
+    def cost(self, rule: Conditions) -> float:
+        """Return the penalty for a rule's conditions."""
+        further = [self._value_penalties[column] * (len(values) - 1) for column, _, values in rule]
+        return self._penalty * len(rule) + sum(further)
+
+    def narrowed(
+        self, stem: Conditions, signs: Ints, count: int, model: Sequence[Conditions] = ()
+    ) -> Iterator[tuple[float, Conditions, int]]:
+        """Yield the best rules of one more test, each with its gain and a checksum of its rows.
+
+        The thresholds of the single conditions in `model` are taken as given, and their sets
+        are not overlapped.
+        """
+        room = self._max_size - size_of(stem) if self._max_size else self._starts[-1]
+        if room < 1 or len(stem) >= self._max_tests:
+            return
+        cuts = self._barred.copy() if model else self._barred
+        for column, test, values in (rule[0] for rule in model if len(rule) == 1):
+            if test == AMONG:
+                cuts[:, np.add(values, self._starts[column])] = True
+            elif test in (AT_MOST, ABOVE):
+                cuts[:, self._starts[column] + values[0]] = True
+        found, gains = np.empty((count, 4), np.int64), np.empty(count)
+        given = (*self._table, *self._packed, cuts, self.covers[stem], signs)
+        count = kernels.best_conditions(*given, found, gains, self._members)
+        for (column, test, value, checksum), gain in zip(
+            found[:count].tolist(), gains.tolist(), strict=False
+        ):
+            values = (value,)
+            if test == AMONG:
+                members = self._members[value, self._starts[column] : self._starts[column + 1]]
+                values = tuple(members.nonzero()[0][:room].tolist())
+            yield gain, _joined(stem, (column, test, values)), checksum
+
+    def conjunctions(self, sign: Ints) -> Iterator[Conditions]:
+        """Yield the best rule of two tests, of three and so on, by a beam search."""
+        beam: list[tuple[float, Conditions]] = [(0.0, ())]
+        for depth in range(self._max_tests):
+            by_rows: dict[int, tuple[float, Conditions]] = {}
+            for before, stem in beam:
+                # A step may lose part of its penalty, in the hope that the next pays for both.
+                least = before - self._penalty * (0.5 if depth else 1.001)
+                spent = self.cost(stem) + self._penalty
+                for gain, rule, checksum in self.narrowed(stem, sign, constants.BEAM_WIDTH):
+                    net = gain - spent
+                    if net > by_rows.get(checksum, (least,))[0]:
+                        by_rows[checksum] = net, rule
+            beam = sorted(by_rows.values(), reverse=True)[: constants.BEAM_WIDTH]
+            if not beam:
+                return
+            if depth:
+                yield beam[0][1]
+
+    def variants(
+        self, rule: Conditions, sign: Ints, model: Sequence[Conditions]
+    ) -> Iterator[Conditions]:
+        """Yield the rules that drop, replace or add one test of `rule`."""
+        for stem in [*(rule[:at] + rule[at + 1 :] for at in range(len(rule))), rule]:
+            if stem:
+                yield stem
+            found = self.narrowed(stem, sign, 2) if stem else self.narrowed((), sign, 3, model)
+            yield from (other for _, other, _ in found)
+
+
+def _joined(stem: Conditions, new: Test) -> Conditions:
+    """Add a test. It takes the place of a looser one of its kind."""
+    column, test, values = new
+    if test == AMONG and len(values) == 1:
+        new = column, kernels.EQUAL, values
+    kept = [old for old in stem if old[0] != column or old[1] != test or test == kernels.UNEQUAL]
+    return tuple(sorted([*kept, new]))

@@ -4,7 +4,6 @@ Rows on which the same rules fire are alike to the model, so any number of rows,
 partitions, comes down to a count of each class for each pattern of firing.
 """
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,10 +13,14 @@ from roughkit.arrays import Array, Floats, Ints
 from roughkit.model.matching import rules_from_totals
 from roughkit.model.rule import Rule
 from roughkit.model.rule_set import RuleSet
-from roughkit.rules.weights import Evidence
+from roughkit.rules.losses import LogLoss
+from roughkit.rules.selection import in_points, refit_prior
+from roughkit.rules.weights import Fit, Objective, as_bits, padded, scores_of
 from roughkit.table import Schema
 from roughkit.table.groups import class_totals, equal_rows
 from roughkit.table.labels import class_weights
+
+_TOLERANCE, _MOST_SWEEPS = 0.005, 30
 
 
 class Firings(NamedTuple):
@@ -59,16 +62,24 @@ def merge_counts(one: Firings | Floats, other: Firings | Floats) -> Firings | Fl
     return Firings(patterns[firsts], np.array([np.bincount(groups, row) for row in by_class]))
 
 
-def reweighed(model: RuleSet, counts: Firings | Floats, class_weight: Any = None) -> RuleSet:
-    """Keep the rules' conditions, and take everything else from the counts."""
+def reweighed(
+    model: RuleSet,
+    counts: Firings | Floats,
+    class_weight: Any = None,
+    max_points: int | None = None,
+) -> RuleSet:
+    """Keep the rules' conditions, and take everything else from the counts.
+
+    Each rule still speaks for its class, so a monotonic model stays so.
+    """
     labels, premises = model.labels.tolist(), [rule.conditions for rule in model.rules]
     if isinstance(counts, Firings):
-        sizes, start = counts.counts.sum(axis=1), [rule.weight for rule in model.rules]
-        by_class = class_weights(class_weight, model.classes, sizes)
-        weights, prior = fitted_weights(counts, labels, start, by_class)
+        sizes = counts.counts.sum(axis=1)
+        weights, prior, point = _fitted_weights(model, counts, max_points)
+        prior += class_shifts(class_weights(class_weight, model.classes, sizes))
         totals = np.array([counts.counts @ counts.fired(rule) for rule in range(len(labels))])
         rules = rules_from_totals(premises, labels, weights.tolist(), totals, sizes, model.classes)
-        return weighted_rules(model.schema, model.classes, rules, prior)
+        return weighted_rules(model.schema, model.classes, rules, prior, point)
     totals, sizes = counts[:-1], counts[-1].astype(np.int64)
     # A voting rule's weight grows with the rows that it gets right.
     votes = [
@@ -80,25 +91,50 @@ def reweighed(model: RuleSet, counts: Firings | Floats, class_weight: Any = None
     return replace(model, rules=rules, prior=sizes)
 
 
-def weighted_rules(schema: Schema, classes: Array, rules: list[Rule], prior: Floats) -> RuleSet:
+def weighted_rules(
+    schema: Schema, classes: Array, rules: list[Rule], prior: Floats, point: float | None
+) -> RuleSet:
     """Return the model of the rules that do anything, heaviest first, its least prior 0."""
     useful = (rule for rule in rules if rule.weight and rule.support)
     rules = sorted(useful, key=lambda rule: (-rule.weight, -rule.support))
-    return RuleSet(schema, classes, rules, (prior - prior.min()).round(2))
+    return RuleSet(schema, classes, rules, (prior - prior.min()).round(2), point=point)
 
 
-def fitted_weights(
-    firings: Firings, labels: Sequence[int], start: Sequence[float], class_weight: Floats
-) -> tuple[Floats, Floats]:
-    """Return the rules' weights and the priors that fit the counts best, beginning at `start`."""
-    targets = firings.counts * class_weight[:, None]
-    evidence = Evidence(targets * (firings.counts.sum() / targets.sum()))
-    flags, slots = np.zeros(evidence.n_rows, dtype=np.uint8), []
-    for rule, (label, weight) in enumerate(zip(labels, start, strict=True)):
-        flags[: len(firings.patterns)] = firings.fired(rule)
-        cover = np.packbits(flags, bitorder="little").view(np.uint64)
-        slots.append(evidence.add(label, cover, weight))
-    evidence.refit_all([], 30, 0.001)
-    for _ in range(40):  # in short calls, so that Ctrl-C is answered
-        evidence.refit_all(slots, 5, 0.001)
-    return evidence.weights[slots], evidence.weights[: evidence.n_classes]
+def class_shifts(class_weight: Floats) -> Floats:
+    """Return what the weights add to the priors. A heavy row is still one row of evidence."""
+    return np.log(class_weight / class_weight.max() + 1e-30)
+
+
+def _fitted_weights(
+    model: RuleSet, firings: Firings, max_points: int | None
+) -> tuple[Floats, Floats, float | None]:
+    """Return the rules' weights, the priors and the size of a point that fit the counts best."""
+    loss, targets = LogLoss(), padded(firings.counts)
+    prior, everyone = loss.prior(targets), np.ones(len(firings.patterns), bool)
+    signs = 2.0 * model.labels - 1 if len(prior) == 1 else np.ones(len(model.rules))
+    members = [np.flatnonzero((model.labels == at) | (len(prior) == 1)) for at in range(len(prior))]
+    covers = [
+        np.array([*map(as_bits, [everyone, *map(firings.fired, own.tolist())])]) for own in members
+    ]
+    start = signs * model.hundredths / 100
+    base = np.diff(model.prior) if len(prior) == 1 else model.prior
+    weights = [np.append(first, start[own]) for first, own in zip(base, members, strict=True)]
+    refit_prior(loss, targets, covers, weights)
+    scores = np.array([*map(scores_of, covers, weights)])
+    for _ in range(_MOST_SWEEPS):
+        gain = 0.0
+        for at, problem in enumerate(loss.each_score(scores, targets)):
+            bounds = np.append(0.0, signs[members[at]])
+            before = Fit(Objective(loss, *problem), covers[at], weights[at], bounds)
+            fit = before.refitted(_TOLERANCE)
+            weights[at], scores[at], gain = fit.weights, fit.scores, gain + before.value - fit.value
+        if gain < _TOLERANCE * len(prior):
+            break
+    point = None
+    if max_points:
+        weights, point = in_points(loss, targets, covers, weights, max_points)
+    for own, fitted in zip(members, weights, strict=True):
+        start[own] = fitted[1:]
+    priors = np.zeros(len(model.classes))
+    priors[-len(prior) :] = [fitted[0] for fitted in weights]
+    return abs(start), priors, point

@@ -1,179 +1,238 @@
-"""A short list of rules, found by adding, revising and dropping them while the loss pays."""
+"""A path of ever longer models: rules are added, reshaped and dropped under a falling penalty."""
 
+import math
+from collections.abc import Iterable, Iterator
+from itertools import count, islice
 from typing import NamedTuple
 
 import numpy as np
 
-from roughkit.arrays import Floats, Ints
+from roughkit.arrays import Bits, Floats, Ints
 from roughkit.rules import constants
-from roughkit.rules.binning import BinnedRows
-from roughkit.rules.losses import LogLoss, Loss
-from roughkit.rules.proposals import Conditions, Proposer, size_of
-from roughkit.rules.weights import Evidence
-from roughkit.runtime.progress import Advance, task
-from roughkit.runtime.threads import run_each
+from roughkit.rules.binning import BinnedRows, Conditions
+from roughkit.rules.kernels.conditions import ABOVE, AMONG, AT_MOST
+from roughkit.rules.kernels.covers import joint_sums
+from roughkit.rules.losses import Loss
+from roughkit.rules.proposals import Proposer, is_interaction, size_of
+from roughkit.rules.weights import Fit, Objective, as_bits, padded
+
+_FIRST_PENALTY = 1 / 10  # of a score's loss: few conditions gain more
 
 
-class Budget(NamedTuple):
-    """What a search may spend. `cost` is the least that a condition must take off the loss."""
+class Limits(NamedTuple):
+    """What every model on a path keeps to. `directions` are the `Proposer`'s."""
 
-    cost: float
-    max_rules: float
-    max_conditions: int
-    n_jobs: int | None
+    directions: Ints
+    max_rules: int | None = None
+    max_conditions: int | None = None
+    allows_long_sets: bool = True
+
+
+class Terms(NamedTuple):
+    """One score's rules, with their weights and `Fit.signs`. The first is empty: the prior."""
+
+    rules: tuple[Conditions, ...]
+    weights: Floats
+    signs: Floats
+
+
+Draft = tuple[Terms, ...]
+"""A model on bins: the terms of each score."""
+
+
+def rules_of(draft: Draft) -> list[Conditions]:
+    return [rule for terms in draft for rule in terms.rules[1:]]
+
+
+def draft_size(draft: Draft) -> int:
+    return sum(map(size_of, rules_of(draft)))
+
+
+class Level(NamedTuple):
+    """The model in which every rule pays `penalty`, its loss, and how many `drafts` led to it."""
+
+    penalty: float
+    draft: Draft
+    loss: float
+    n_drafts: int
 
 
 class RuleSearch:
-    """Rules on binned rows. `rules` maps each slot of `evidence` that is in use to its rule."""
+    """Finds the path on `rows`, of which the first `n_real` are the table's own.
+
+    If it `prefers_bands`, a rule on several columns costs more, and is sought only when no single
+    condition pays. `drafts` holds every model that it has passed through.
+    """
 
     def __init__(
-        self, rows: BinnedRows, budget: Budget, class_weight: Floats, loss: type[Loss] = LogLoss
+        self, rows: BinnedRows, loss: Loss, limits: Limits, n_real: int, *, prefers_bands: bool
     ) -> None:
-        """A row of class c weighs `class_weight[c]` in `rows`."""
-        self.class_weight = class_weight
-        self.budget, self.evidence = budget, Evidence(rows.targets, loss)
-        self.proposer = Proposer(
-            rows, budget.max_conditions, constants.SUBSAMPLE_FLOOR * min(budget.cost, 3)
-        )
-        self.rules: dict[int, Conditions] = {}
-        self.empty_loss = self.loss = self.evidence.loss()
-        self.size = 0
-        self._n_jobs = budget.n_jobs if rows.codes.size > 100_000 else 1
+        self._loss, self._limits, self._targets = loss, limits, padded(rows.targets)
+        is_grouped = rows.has_many_values & (prefers_bands and limits.allows_long_sets)
+        self._proposer = Proposer(rows, limits.directions, limits.max_conditions, is_grouped)
+        self._prefers_bands = prefers_bands
+        self._covers = self._proposer.covers
+        self._real = as_bits(np.arange(rows.codes.shape[1]) < n_real)
+        self._sample_weight = loss.sample_weight(self._targets)
+        self._unit = min(float(self._sample_weight.sum()) / rows.codes.shape[1], 1.0)
+        prior = loss.prior(rows.targets)
+        self._terms = [Terms(((),), np.array([one]), np.zeros(1)) for one in prior]
+        self._scores = np.tile(prior.astype(np.float32)[:, None], self._targets.shape[1])
+        self._signs = np.array([1, -1] if len(prior) == 1 else [1])
+        self.drafts: list[Draft] = [tuple(self._terms)]
 
-    @property
-    def cost(self) -> float:
-        """The price of a condition, which rises with the loss left for each condition so far.
+    def levels(self, least_first: float) -> Iterator[Level]:
+        """Yield the model without rules, and then one for each penalty, without end."""
+        empty = self._level(math.inf)
+        yield empty
+        first = max(_FIRST_PENALTY * empty.loss / len(self._terms), least_first)
+        steps = math.log(first / constants.LEAST_PENALTY, constants.PENALTY_STEP)
+        for step in count(math.floor(steps)):
+            self._penalty = constants.LEAST_PENALTY * constants.PENALTY_STEP**step
+            for at, problem in enumerate(self._loss.each_score(self._scores, self._targets)):
+                self._improve(at, Objective(self._loss, *problem))
+            yield self._level(self._penalty)
 
-        That keeps the list short where the classes overlap and more rules gain little, and adds
-        nothing where they can be told apart exactly.
-        """
-        few = constants.CONDITIONS_BEFORE_LOSS_SHARE * self.evidence.n_classes
-        per_condition = self.loss / (self.size + few) * min(self.size / few, 1)
-        # On a long table, even a small share of the loss is far beyond chance.
-        cap = constants.LOSS_SHARE_CAP + constants.LOSS_SHARE_CAP_GROWTH * self.loss
-        return self.budget.cost + min(constants.LOSS_SHARE * per_condition, cap)
+    def _level(self, penalty: float) -> Level:
+        self.drafts.append(tuple(self._terms))
+        loss = self._loss.value(self._scores, self._targets)
+        return Level(penalty, self.drafts[-1], loss, len(self.drafts))
 
-    def price(self, label: int) -> float:
-        """A heavy row is still one row of evidence, so its class pays more for a condition."""
-        return self.cost * self._row_weight(label) ** 0.5
+    def _improve(self, at: int, objective: Objective) -> None:
+        """Add to one score's rules while that pays, and then revise each, given the others."""
+        self._at, (self._rules, weights, signs) = at, self._terms[at]
+        self._tolerance = constants.TOLERANCE * min(self._penalty, 10)
+        alone = self._loss.prior(objective.targets).astype(np.float32)[:, None]
+        _, (self._marginal,), (hessians,) = self._loss.evaluate(alone, objective.targets)
+        self._proposer.bar_usual_values(self._marginal, hessians)
+        fit = Fit(objective, self._covers.of(self._rules), weights, signs)
+        self._keep(self._rules, fit.refitted(self._tolerance))
+        n_others = len(rules_of(tuple(self._terms))) - len(self._rules)
+        room = (self._limits.max_rules or math.inf) - n_others
+        if self._add_rules(room) or len(self._rules) >= room:
+            for rule in self._rules[1:]:
+                self._revise(rule)
+        self._scores[at] = self._fit.scores
 
-    def _row_weight(self, label: int) -> float:
-        return max(float(self.class_weight[label]), 1.0)
+    def _keep(self, rules: tuple[Conditions, ...], fit: Fit) -> None:
+        self._rules, self._fit = rules, fit
+        self._terms[self._at] = Terms(rules, fit.weights, fit.signs)
 
-    def run(self) -> None:
-        n_rounds = 3 if self.evidence.n_rows <= constants.LONG_TABLE_ROWS else 2
-        with task("Learning rules") as advance:
-            for done in range(n_rounds):
-                has_grown = self._add_rules(advance)
-                if (done and not has_grown) or not self.revise_rules():
-                    break
-
-    def adopt(self, other: "RuleSearch") -> None:
-        """Begin from the rules of another search, perhaps on other rows."""
-        for slot, rule in other.rules.items():
-            label, weight = other.evidence.labels[slot], other.evidence.weights[slot]
-            self.rules[self.evidence.add(label, self.proposer.cover(rule), weight)] = rule
-        self.size = other.size
-        self.settle(10)
-
-    def settle(self, sweeps: int = 3, enough: float = 0.02) -> None:
-        """Refit all the weights, until a sweep gains less than that share of a condition's cost."""
-        self.evidence.refit_all(list(self.rules), sweeps, enough * self.cost)
-        self.loss = self.evidence.loss()
-
-    def revise_rules(self, margin: float = 0.0, cost_share: float = 1.0) -> bool:
-        """Drop or reshape each rule, given the others, and say if any changed.
-
-        A new shape must gain `margin`, and a dropped condition saves `cost_share` of its cost.
-        """
-        changes = [self._revise(slot, margin, cost_share) for slot in list(self.rules)]
-        self.settle()
-        return any(changes)
-
-    def _add_rules(self, advance: Advance) -> bool:
-        """Offer each class its best new rule, in rounds, until none pays. Say if any did."""
-        live, n_before = list(range(self.evidence.n_classes)), len(self.rules)
-        is_pair = len(live) == 2  # then one class's new rule outdates the other's offer
-        while live and len(self.rules) < self.budget.max_rules:
-            rules = run_each(self._proposed, live, self._n_jobs)
-            offers = [(label, rule) for label, rule in zip(live, rules, strict=True) if rule]
-            is_scarce = len(self.rules) + 2 * self.evidence.n_classes > self.budget.max_rules
-            if is_pair or is_scarce:
-                offers = sorted(offers, key=lambda offer: self._promise(*offer))[:1]
-            taken = [label for label, rule in offers if self._offer(label, rule)]
-            if not (taken and (is_pair or is_scarce)):
-                live = taken
-                self.settle()
-            advance(len(taken))
-        return len(self.rules) > n_before
-
-    def _proposed(self, label: int, start: Conditions = ()) -> Conditions:
-        return self.proposer.propose(self.evidence.objective, label, self.price(label), start)
-
-    def _promise(self, label: int, rule: Conditions) -> float:
-        """Return the loss and cost with a rule added, the other rules' weights unchanged."""
-        restore = self.evidence.snapshot(self._rivals(label))
-        self.evidence.release(self._insert(label, rule))
-        loss = self.evidence.loss()
-        restore()
-        # Of a rule and its mirror image, people expect the one for the rarer class.
-        sizes = self.evidence.objective.label_sizes
-        return loss + self.price(label) * size_of(rule) + self.cost * sizes[label] / sizes.sum() / 2
-
-    def _offer(self, label: int, rule: Conditions) -> bool:
-        return self._take(label, rule, self.loss, self.price(label))
-
-    def _revise(self, slot: int, margin: float, cost_share: float) -> bool:
-        label = int(self.evidence.labels[slot])
-        cost = cost_share * self.price(label)
-        restore, old = self.evidence.snapshot(self._rivals(label)), self.rules.pop(slot)
-        as_it_was = self.loss + cost * size_of(old)
-        self.evidence.set_weight(slot, 0.0)
-        for sweeps in (1, 4):  # more only if the other rules may yet make up for this one
-            self.evidence.refit(self._related(label), sweeps, constants.TRIAL_TOLERANCE * cost)
-            without = self.evidence.loss()
-            if without > as_it_was + constants.HOPELESS_DROP * cost:
+    def _add_rules(self, room: float) -> bool:
+        """Say if any rule was added. The beam is dear, so its finds are kept for later turns."""
+        n_before, is_beam_due = len(self._rules), not self._prefers_bands
+        longer: list[Conditions] = []
+        while len(self._rules) < room:
+            rules, fit = self._rules, self._fit
+            self._proposer.look_at(fit.gradients, fit.hessians, self._penalty, self._unit)
+            singles = self._proposer.narrowed((), self._signs, constants.SHORTLIST, rules)
+            if is_beam_due:
+                beams = map(self._proposer.conjunctions, self._signs[:, None])
+                longer = [rule for beam in beams for rule in beam]
+            candidates = [*(rule for _, rule, _ in singles), *longer]
+            if self._take_best(rules, fit, candidates, fit.value):
+                self._draft_smaller_sets(rules, fit)
+                self.drafts.append(tuple(self._terms))
+                is_beam_due = len(self._rules[-1]) > 1
+            elif is_beam_due:
                 break
-        new = self._proposed(label, old)
-        # Shedding conditions needs no margin: it cannot be a fit to noise.
-        bar = min(as_it_was, without) - (
-            1e-6 if set(new) < set(old) else margin * self._row_weight(label) + 1e-6
-        )
-        if new == old or not self._take(label, new, bar, cost):
-            if without >= as_it_was:
-                restore()
-                self.rules[slot] = old
-                return False
-            self.loss = without
-        self.size -= size_of(old)
-        self.evidence.release(slot)
-        return True
+            else:
+                is_beam_due = True
+        return len(self._rules) > n_before
 
-    def _take(self, label: int, rule: Conditions, bar: float, cost: float) -> bool:
-        """Add a rule if the loss with it, plus its cost, is under `bar`."""
-        restore = self.evidence.snapshot(self._rivals(label))
-        slot = self._insert(label, rule)
-        self.evidence.refit(
-            np.append(self._related(label), slot), 3, constants.TRIAL_TOLERANCE * cost
-        )
-        loss = self.evidence.loss()
-        if loss + cost * size_of(rule) < bar:
-            self.rules[slot], self.loss, self.size = rule, loss, self.size + size_of(rule)
-            return True
-        restore()
-        self.evidence.release(slot)
+    def _draft_smaller_sets(self, rules: tuple[Conditions, ...], before: Fit) -> None:
+        """Draft the newest rule with only its commonest values, for models of limited size."""
+        (column, test, values), *others = self._rules[-1]
+        size = 2
+        while test == AMONG and not others and size < len(values):
+            rule = ((column, test, values[:size]),)
+            _, weights, falls = before.offers(self._covers.of([rule]))
+            fit = before.plus(self._covers[rule], weights[0], falls[0], self._fit.signs[-1])
+            fit, terms = fit.refitted(self._tolerance), self._terms.copy()
+            terms[self._at] = Terms((*rules, rule), fit.weights, fit.signs)
+            self.drafts.append(tuple(terms))
+            size += (size + 1) // 2
+
+    def _revise(self, rule: Conditions) -> None:
+        """Drop or reshape a rule, if that lowers the penalised loss."""
+        at, fit = self._rules.index(rule), self._fit
+        others = self._rules[:at] + self._rules[at + 1 :]
+        without = fit.minus(at).refitted(max(self._tolerance, 0.06 * fit.worth(at)))
+        self._proposer.look_at(without.gradients, without.hessians, self._penalty, self._unit)
+        bar = fit.value + self._cost(rule)
+        if without.value < bar and not self._cancels(without):
+            bar = without.value
+            self._keep(others, without)
+        sign = self._signs if len(rule) == 1 else self._signs[int(fit.weights[at] < 0) :][:1]
+        self._take_best(others, without, self._proposer.variants(rule, sign, others), bar, rule)
+
+    def _take_best(
+        self,
+        rules: tuple[Conditions, ...],
+        fit: Fit,
+        candidates: Iterable[Conditions],
+        bar: float,
+        rival: Conditions = (),
+    ) -> bool:
+        """Keep `rules` plus a candidate, if one brings the penalised loss under `bar`.
+
+        The candidates are ranked to second order, and those that lead `rival` are tried exactly.
+        """
+        ranked = [rival, *(r for r in dict.fromkeys(candidates) if r != rival and r not in rules)]
+        covers = self._covers.of(ranked)
+        gains, weights, falls = fit.offers(covers)
+        signs, costs = self._allowed_signs(ranked, covers), np.array([*map(self._cost, ranked)])
+        # The second order misjudges a gain a little, so a new rule is tried when nearly worth it.
+        net = np.where(weights * signs >= 0, gains, -np.inf) - costs * (1.0 if rival else 0.8)
+        least = net[0] + self._tolerance if rival else 0.0
+        leading = (at for at in np.argsort(-net, kind="stable").tolist() if at and net[at] > least)
+        for at in islice((at for at in leading if self._is_tight(ranked[at])), 2):
+            target = bar - costs[at] - 1e-4
+            trial = fit.plus(covers[at], weights[at], falls[at], signs[at])
+            trial = trial.refitted(self._tolerance, target)
+            if trial.value < target and not self._cancels(trial):
+                self._keep((*rules, ranked[at]), trial)
+                return True
         return False
 
-    def _insert(self, label: int, rule: Conditions) -> int:
-        slot = self.evidence.add(label, self.proposer.cover(rule))
-        self.evidence.refit(np.array([slot, slot, label]), 5, constants.TRIAL_TOLERANCE * self.cost)
-        return slot
+    def _cost(self, rule: Conditions) -> float:
+        extra = constants.INTERACTION_PENALTY * (self._prefers_bands and is_interaction(rule))
+        return self._proposer.cost(rule) + self._penalty * extra
 
-    def _rivals(self, label: int) -> slice:
-        """The classes whose rules can stand in for one of this class: with two classes, both."""
-        return slice(0, 2) if self.evidence.n_classes == 2 else slice(label, label + 1)
+    def _allowed_signs(self, rules: list[Conditions], covers: Bits) -> Floats:
+        """Return the sign that each rule's weight must have: 0 for either, NaN for none.
 
-    def _related(self, label: int) -> Ints:
-        rivals, slots = self._rivals(label), np.fromiter(self.rules, np.int64, len(self.rules))
-        labels = self.evidence.labels[slots]
-        return np.append(slots[(rivals.start <= labels) & (labels < rivals.stop)], label)
+        A rule of several tests must point the way that its own rows do. One that only corrects
+        other rules can lower the loss too, but no reader would believe it.
+        """
+        leanings = joint_sums(self._marginal, covers, self._covers[()][None], False)[:, 0]
+        signs = []
+        for rule, leaning in zip(rules, leanings.tolist(), strict=True):
+            needed = {1} if len(self._signs) == 1 else set()
+            if len(rule) > 1:
+                needed.add(1 if leaning > 0 else -1)
+            for column, test, _ in rule:
+                if test in (AT_MOST, ABOVE) and (way := self._limits.directions[column]):
+                    needed.add(way if test == ABOVE else -way)
+            signs.append(sum(needed) if len(needed) < 2 else np.nan)
+        return np.array(signs, dtype=np.float64)
+
+    def _is_tight(self, rule: Conditions) -> bool:
+        """Say whether the rule covers some of the table's own rows, and each test excludes some."""
+        cover = self._covers[rule] & self._real
+        looser = (self._covers[rule[:at] + rule[at + 1 :]] for at in range(len(rule)))
+        return bool(cover.any()) and all((one & self._real != cover).any() for one in looser)
+
+    def _cancels(self, fit: Fit) -> bool:
+        """Say whether two large weights work against each other on nearly the same rows."""
+        is_large = abs(fit.weights) > constants.CANCELLING_WEIGHT
+        is_large[0] = True
+        if is_large.sum() < 3:
+            return False
+        covers, signs = fit.covers[is_large], np.sign(fit.weights[is_large][1:])
+        shares = joint_sums(self._sample_weight, covers, covers, True)
+        shares /= shares[0, 0]
+        covariance = (shares - np.outer(shares[0], shares[0]))[1:, 1:] * np.outer(signs, signs)
+        deviations = np.sqrt(covariance.diagonal().clip(1e-12))
+        limits = -constants.CANCELLING_CORRELATION * np.outer(deviations, deviations)
+        return bool((covariance < limits).any())

@@ -1,76 +1,128 @@
-"""A prior for each label and a weight for each set of rows, fitted to a loss."""
+"""The weights of one score's rules, fitted by Newton's method under a ridge and bounds on signs."""
 
-from collections.abc import Callable
+import math
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from roughkit.arrays import Array, Bits, Floats, Ints
-from roughkit.rules.kernels.logistic import penalty
-from roughkit.rules.losses import RIDGE, LogLoss, Loss
+from roughkit.arrays import Bits, Bools, Floats
+from roughkit.rules import constants
+from roughkit.rules.kernels.covers import add_weights, joint_sums
+from roughkit.rules.losses import Loss
+
+_LONGEST_STEP = 4.0
+_MOST_STEPS = 12
 
 
-def _doubled(array: Array) -> Array:
-    return np.concatenate([array, np.zeros_like(array)])
+def padded(targets: Floats) -> Floats:
+    """Return the targets with rows of no weight added, to fill whole words."""
+    return np.pad(targets.astype(np.float32), ((0, 0), (0, -targets.shape[1] % 64)))
 
 
-class Evidence:
-    """The weights, with the `objective` that follows the scores that they give to the rows.
+def as_bits(flags: Bools) -> Bits:
+    bits = np.zeros(-(-len(flags) // 64), np.uint64)
+    bits.view(np.uint8)[: -(-len(flags) // 8)] = np.packbits(flags, bitorder="little")
+    return bits
 
-    Each weight has a slot. The first slots hold the priors, one a label, and cover all rows.
+
+def scores_of(covers: Bits, weights: Floats) -> Floats:
+    scores = np.zeros(64 * covers.shape[1], np.float32)
+    add_weights(covers, weights, scores)
+    return scores
+
+
+class Objective(NamedTuple):
+    """The loss as a function of one score, to which `offset` is added."""
+
+    loss: Loss
+    targets: Floats
+    offset: Floats | None
+
+
+class Fit:
+    """Weights on sets of rows, and the penalised loss there. The first set is all rows, the prior.
+
+    A weight keeps the sign given in `signs`, unless that is 0.
     """
 
-    def __init__(self, targets: Floats, loss: type[Loss] = LogLoss) -> None:
-        self.objective = loss(targets)
-        self.weights: Floats = self.objective.prior.copy()
-        self.n_classes, self.n_rows = len(self.weights), self.objective.targets.shape[1]
-        self.labels: Ints = np.arange(self.n_classes)
-        self.covers: Bits = np.full((self.n_classes, self.n_rows // 64), ~np.uint64(0))
-        self.observed: Floats = self.objective.observed_by_priors()
-        self._n_slots = self.n_classes
-        self._free_slots: list[int] = []
+    def __init__(self, objective: Objective, covers: Bits, weights: Floats, signs: Floats) -> None:
+        self.objective, self.covers, self.signs = objective, covers, signs
+        self.weights = np.where(weights * signs < 0, 0.0, weights)
+        self.scores = scores_of(covers, self.weights)
+        scores = self.scores if objective.offset is None else self.scores + objective.offset
+        losses, gradients, hessians = objective.loss.evaluate(scores[None], objective.targets)
+        self.gradients, self.hessians = gradients[0], hessians[0]
+        # The ridge straightens past its knee, or two halves of a rule would cost far less than it.
+        self._sizes = abs(self.weights) / constants.RIDGE_KNEE
+        self._sizes[0] = 0
+        ridge = (self._sizes - np.log1p(self._sizes)).sum()
+        ridge *= constants.RIDGE * constants.RIDGE_KNEE**2
+        self.value = float(losses.sum(dtype=np.float64) + ridge)
 
-    def add(self, label: int, cover: Bits, weight: float = 0.0) -> int:
-        """Give a class a weight on some rows, and return its slot."""
-        slot = self._free_slots.pop() if self._free_slots else self._n_slots
-        self._n_slots = max(self._n_slots, slot + 1)
-        if slot == len(self.weights):
-            self.covers, self.labels = _doubled(self.covers), _doubled(self.labels)
-            self.observed, self.weights = _doubled(self.observed), _doubled(self.weights)
-        self.covers[slot], self.labels[slot] = cover, label
-        self.observed[slot] = self.objective.observed(label, cover)
-        self.set_weight(slot, weight)
-        return slot
+    @cached_property
+    def quadratic(self) -> tuple[Floats, Floats, Floats]:
+        """The negative gradient by the weights, their Hessian, and its inverse."""
+        pull = 1 / (1 + self._sizes)
+        pull[0] = 0
+        hessian = joint_sums(self.hessians, self.covers, self.covers, True)
+        hessian.flat[:: len(pull) + 1] += constants.RIDGE * pull**2 + 1e-6 * hessian[0, 0] + 1e-9
+        gradient = self._gradient(self.covers) - constants.RIDGE * pull * self.weights
+        return gradient, hessian, np.linalg.inv(hessian)
 
-    def release(self, slot: int) -> None:
-        """Let `add` use a slot again. Its weight must be 0 by then."""
-        self._free_slots.append(slot)
+    def _gradient(self, covers: Bits) -> Floats:
+        return joint_sums(self.gradients, covers, self.covers[:1], False)[:, 0]
 
-    def set_weight(self, slot: int, weight: float) -> None:
-        if weight != self.weights[slot]:
-            self.objective.shift(self.labels[slot], self.covers[slot], weight - self.weights[slot])
-            self.weights[slot] = weight
+    def refitted(self, tolerance: float, bar: float = math.inf) -> "Fit":
+        """Step until less than `tolerance` is left to gain, or `bar` is clearly out of reach."""
+        fit = self
+        for _ in range(_MOST_STEPS):
+            gradient, hessian, inverse = fit.quadratic
+            step = inverse @ gradient
+            is_free = np.ones(len(step), bool)
+            while (is_stuck := (fit.weights == 0) & (step * fit.signs < 0)).any():
+                is_free &= ~is_stuck
+                step[:] = 0
+                step[is_free] = np.linalg.solve(hessian[is_free][:, is_free], gradient[is_free])
+            gain = step @ gradient / 2
+            if gain < tolerance or fit.value - 3 * gain > bar:
+                break
+            step *= min(1, _LONGEST_STEP / abs(step).max())
+            for share in (1, 1 / 3, 1 / 9, 1 / 27):
+                trial = Fit(fit.objective, fit.covers, fit.weights + share * step, fit.signs)
+                if trial.value < fit.value:
+                    break
+            else:
+                break
+            fit = trial
+        return fit
 
-    def refit(self, slots: Ints, sweeps: int, enough: float) -> None:
-        """Improve those weights until a sweep over them lowers the loss by less than `enough`."""
-        state = (self.covers, self.labels, self.observed, self.weights)
-        self.objective.coordinate_descent(*state, slots, sweeps, enough)
+    def offers(self, covers: Bits) -> tuple[Floats, Floats, Floats]:
+        """Return to second order, for a new weight on each cover, its gain and its best value.
 
-    def refit_all(self, slots: list[int], sweeps: int, enough: float) -> None:
-        """Refit the priors and those weights, from scores free of gathered rounding errors."""
-        self.objective.refresh()
-        self.refit(np.array([*range(self.n_classes), *slots]), sweeps, enough)
+        The other weights move too: the third array has their fall for each unit of the new one.
+        """
+        gradient, _, inverse = self.quadratic
+        shared = joint_sums(self.hessians, covers, self.covers, False)
+        falls = shared @ inverse
+        net = self._gradient(covers) - falls @ gradient
+        hessian = np.maximum(shared[:, 0] - (falls * shared).sum(axis=1), 0) + constants.RIDGE
+        return net * net / (2 * hessian), net / hessian, falls
 
-    def snapshot(self, classes: slice) -> Callable[[], None]:
-        """Return a function that undoes all later changes, if they touch only those classes."""
-        restore_scores, weights = self.objective.snapshot(classes), self.weights.copy()
+    def plus(self, cover: Bits, weight: float, falls: Floats, sign: float) -> "Fit":
+        """Return the fit with one of `offers` taken."""
+        # On rows that are fitted badly, a Newton step overshoots by far.
+        weight = math.copysign(min(abs(weight), 2 + math.log1p(max(abs(weight) - 2, 0))), weight)
+        weights = np.concatenate([self.weights - weight * falls, [weight]])
+        covers = np.concatenate([self.covers, cover[None]])
+        return Fit(self.objective, covers, weights, np.concatenate([self.signs, [sign]]))
 
-        def restore() -> None:
-            restore_scores()
-            self.weights[: len(weights)], self.weights[len(weights) :] = weights, 0.0
+    def minus(self, at: int) -> "Fit":
+        """Return the fit without one weight, the others making up for it to second order."""
+        inverse, kept = self.quadratic[2], np.arange(len(self.weights)) != at
+        weights = self.weights - self.weights[at] * inverse[at] / inverse[at, at]
+        return Fit(self.objective, self.covers[kept], weights[kept], self.signs[kept])
 
-        return restore
-
-    def loss(self) -> float:
-        """Return the loss plus the penalty on the rules' weights."""
-        fit = self.objective.value() - self.weights @ self.observed
-        return float(fit + penalty(self.weights[self.n_classes :], *RIDGE))
+    def worth(self, at: int) -> float:
+        """Return what the loss would rise by without one weight, to second order."""
+        return float(self.weights[at] ** 2 / (2 * self.quadratic[2][at, at]))

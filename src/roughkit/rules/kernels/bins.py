@@ -1,4 +1,4 @@
-"""Bins for the rule search, and jittered copies of binned rows."""
+"""Bins for the rule search."""
 
 import math
 
@@ -6,12 +6,6 @@ import numpy as np
 
 from roughkit.arrays import Floats, Ints
 from roughkit.runtime.jit import kernel
-
-
-@kernel
-def _mixed(word: np.uint64) -> np.uint64:
-    word = (word ^ (word >> np.uint64(31))) * np.uint64(0x9E3779B97F4A7C15)
-    return (word ^ (word >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
 
 
 @kernel
@@ -51,6 +45,7 @@ def cut_column(
     codes: Ints,
     gaps: Floats,
     reach: Floats,
+    blind: Ints,
 ) -> int:
     """Bin a column whose rows sort as `order`, NaN last; return the number of bins but NaN's.
 
@@ -58,7 +53,8 @@ def cut_column(
     of its weight, stretched in the tails: a dominant value leaves bins for the rest, and rare
     classes get finer ones. Each of those bins is then cut once where it is purest, so that a
     sharp boundary is met exactly. `gaps[b]` gets the values on either side of bin b's upper end,
-    and `reach[b]` that end's place on the scale, from 0 to 1.
+    and `reach[b]` that end's place on the scale, from 0 to 1. `blind[b]` gets one bin for
+    both halves of such a pair.
     """
     ends, lengths = np.empty(len(order) + 1, np.int64), np.empty(len(order), np.float64)
     n_values, whole, previous, ends[0] = 0, 1e-300, np.nan, 0
@@ -89,16 +85,18 @@ def cut_column(
             if last > first
             else last
         )
+        pair = n_bins
         while first <= last:
             top = split if first <= split else last
             for row in order[ends[first] : ends[top + 1]]:
                 codes[row] = n_bins
             gaps[n_bins, 0] = values[order[ends[top]]]
             gaps[n_bins, 1] = values[order[ends[min(top + 1, n_values - 1)]]]
-            reach[n_bins] = lengths[top] / length
+            reach[n_bins], blind[n_bins] = lengths[top] / length, pair
             n_bins, first = n_bins + 1, top + 1
     for row in order[ends[n_values] :]:
         codes[row] = n_bins
+    blind[n_bins] = n_bins
     return n_bins
 
 
@@ -113,28 +111,11 @@ def cut_columns(
     codes: Ints,
     gaps: Floats,
     reach: Floats,
+    blind: Ints,
     sizes: Ints,
 ) -> None:
     for at in range(len(columns)):
         j = columns[at]
         sizes[j] = 1 + cut_column(
-            values[j], orders[at], labels, weights, sides, codes[j], gaps[j], reach[j]
+            values[j], orders[at], labels, weights, sides, codes[j], gaps[j], reach[j], blind[j]
         )
-
-
-@kernel
-def jitter(codes: Ints, columns: Ints, sizes: Ints, reach: Floats, shifts: Floats) -> None:
-    """Move each known cell of those columns by one of `shifts` along its column's scale."""
-    moves = np.empty((reach.shape[1] + 1, len(shifts)), np.uint16)
-    for column in columns:
-        missing, ends, cells = sizes[column] - 1, reach[column], codes[column]
-        for way in range(len(shifts)):
-            moves[missing, way], to = missing, 0
-            for code in range(missing):
-                middle = (ends[code] + (ends[code - 1] if code else 0.0)) / 2
-                while to < missing - 1 and ends[to] < middle + shifts[way]:
-                    to += 1
-                moves[code, way] = to
-        for row in range(len(cells)):
-            draw = _mixed(np.uint64(column * len(cells) + row + 1)) >> np.uint64(32)
-            cells[row] = moves[cells[row], (draw * np.uint64(len(shifts))) >> np.uint64(32)]

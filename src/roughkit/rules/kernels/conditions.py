@@ -1,22 +1,19 @@
-"""The search for one rule on binned columns, from histograms of a loss's gradient and Hessian.
+"""Each column's best condition on some rows, from histograms of a loss's gradient and Hessian.
 
-A condition is a row (column, test, value). A column's last bin holds its missing values. A row's
-negative gradient and Hessian are packed into one integer, so that a histogram needs one exact
-addition a cell.
+A column's last bin holds its missing values. A row's negative gradient and Hessian are packed
+into one integer, so that a histogram needs one exact addition a cell.
 """
 
 import numpy as np
 
 from roughkit.arrays import Bits, Bools, Floats, Ints
-from roughkit.runtime.jit import kernel, popcount
+from roughkit.runtime.jit import kernel
 
 AT_MOST, ABOVE, EQUAL, UNEQUAL, AMONG = range(5)
-"""The tests. `AMONG`'s value is a mask over the first `MASK_BINS` bins."""
+"""The tests. The first four are pairs of opposites, which differ in the last bit."""
 
-MASK_BINS = 62
-
-STEP, RIDGE, COST, GRADIENT, HESSIAN = range(5)
-"""The entries of `terms`: the unit of packed sums, the penalties, and the sums over all rows."""
+STEP, GRADIENT, HESSIAN, RIDGE = range(4)
+"""The entries of `terms`: the unit of packed sums, the sums over all rows, and the ridge."""
 
 _LOW_HALF = (1 << 32) - 1
 _CERTAIN = 1 << 20
@@ -26,7 +23,7 @@ _CERTAIN = 1 << 20
 def pack_gradients(
     gradients: Floats, hessians: Floats, floor: float, rows: Ints, packed: Ints, terms: Floats
 ) -> int:
-    """List and pack the rows that matter to one label, and return their number.
+    """List and pack the rows that matter, and return their number.
 
     Rows that matter less than `floor` are sampled in proportion, and weigh more to match.
     """
@@ -45,64 +42,80 @@ def pack_gradients(
         scale = _CERTAIN / (chances[row] * step)
         packed[row] = (int(gradients[row] * scale) << 32) + int(max(hessians[row], 0.0) * scale)
         whole += packed[row]
-    terms[STEP], terms[GRADIENT] = step, max(whole >> 32, 0) * step
+    terms[STEP], terms[GRADIENT] = step, (whole >> 32) * step
     terms[HESSIAN] = ((whole & _LOW_HALF) + 1) * step
     return int(count)
 
 
 @kernel
-def _passes(code: int, test: int, value: int, missing: int) -> bool:
-    if test == AT_MOST:
-        return code <= value
-    if test == ABOVE:
-        return (code > value) & (code != missing)
-    if test == EQUAL:
-        return code == value
-    if test == UNEQUAL:
-        return (code != value) & (code != missing)
-    return (code < MASK_BINS) & ((value >> (code & 63)) & 1 == 1)
+def _moments(packed: int, terms: Floats, sign: int) -> tuple[float, float]:
+    """The gradient and Hessian by a weight of that sign on some rows, the prior moving with it."""
+    inside = (packed & _LOW_HALF) * terms[STEP]
+    share = inside / terms[HESSIAN]
+    return sign * ((packed >> 32) * terms[STEP] - share * terms[GRADIENT]), inside * (1 - share)
 
 
 @kernel
-def cover_bits(by_column: Ints, starts: Ints, conditions: Ints, cover: Bits) -> None:
-    """Fill `cover` with the rows that meet all the conditions."""
-    flags = np.empty(64 * len(cover), np.uint8)
-    for row in range(len(flags)):
-        flags[row] = row < by_column.shape[1]
-    for at in range(len(conditions)):
-        column, test, value = conditions[at, 0], conditions[at, 1], conditions[at, 2]
-        codes, missing = by_column[column], starts[column + 1] - starts[column] - 1
-        for row in range(len(codes)):
-            flags[row] &= _passes(np.int64(codes[row]), test, value, missing)
-    eights, packed = flags.view(np.uint64), cover.view(np.uint8)
-    for byte in range(len(packed)):
-        packed[byte] = (eights[byte] * np.uint64(0x0102040810204080)) >> np.uint64(56)
+def _gain(packed: int, terms: Floats, sign: int, most_hessian: float) -> float:
+    """The second-order fall in loss from that weight."""
+    gradient, hessian = _moments(packed, terms, sign)
+    return max(gradient, 0.0) ** 2 / (2 * (min(hessian, most_hessian) + terms[RIDGE]))
 
 
 @kernel
-def _gain(packed: int, step: float, ridge: float, gradient: float, hessian: float) -> float:
-    """The second-order fall in loss from a weight on some rows, the prior moving with it."""
-    inside = (packed & _LOW_HALF) * step
-    share = inside * (1 / hessian)
-    net = max((packed >> 32) * step - share * gradient, 0.0)
-    return net * net / (2 * (inside * (1 - share) + ridge))
+def _best_threshold(
+    bins: Ints, cuts: Bools, known: int, terms: Floats, sign: int, way: int
+) -> tuple[float, int, int, int]:
+    """Return the gain, test, value and packed sum. `way` 1 allows only ABOVE, and -1 AT_MOST.
+
+    Between `cuts`, which the model has already, a threshold parts only the rows of its band.
+    """
+    best, test, value, covered, missing = 0.0, AT_MOST, 0, 0, len(bins) - 1
+    below, since, end, band_start, band_end = 0, -1, -1, 0, 0
+    for code in range(missing):
+        if code > end:
+            end, band_start, band_end = code, below, below + bins[code]
+            while end < missing - 1 and not cuts[end]:
+                end += 1
+                band_end += bins[end]
+        if bins[code] == 0:
+            continue
+        if since >= 0:
+            left, right = (below - band_start) & _LOW_HALF, (band_end - below) & _LOW_HALF
+            most = np.inf
+            if left and band_end - band_start != known:
+                most = terms[STEP] * left * right / (left + right)
+            under = _gain(below, terms, sign, most) if way <= 0 else 0.0
+            over = _gain(known - below, terms, sign, most) if way >= 0 else 0.0
+            if max(under, over) > best:
+                # Of the thresholds that part these rows alike, the middle is safest.
+                best, value = max(under, over), (since + code - 1) // 2
+                test, covered = (AT_MOST, below) if under > over else (ABOVE, known - below)
+        below, since = below + bins[code], code
+    return best, test, value, covered
 
 
 @kernel
-def _narrow(
-    by_column: Ints, starts: Ints, condition: Ints, rows: Ints, count: int, kept: Ints
-) -> int:
-    column, test, value = condition[0], condition[1], condition[2]
-    codes, missing, n_kept = by_column[column], starts[column + 1] - starts[column] - 1, 0
-    for at in range(count):
-        kept[np.uint64(n_kept)] = row = rows[at]
-        n_kept += _passes(np.int64(codes[row]), test, value, missing)
-    return n_kept
+def _best_set(
+    bins: Ints, taken: Bools, terms: Floats, sign: int, penalty: float, members: Bools
+) -> tuple[float, int]:
+    """Mark the categories, not `taken`, that each gain `penalty` at the weight that they share.
 
-
-@kernel
-def _size(condition: Ints) -> int:
-    return popcount(np.uint64(condition[2])) if condition[1] == AMONG else 1
+    Return their gain, less the penalty for all but one, and their packed sum. The set and its
+    weight are found in turn, from the weight of all categories that lean that way.
+    """
+    weight, covered, count = 0.0, 0, 0
+    for turn in range(4):
+        covered = count = 0
+        for code in range(len(bins) - 1):
+            gradient, hessian = _moments(bins[code], terms, sign)
+            gain = weight * (gradient - weight * hessian / 2) if turn else gradient
+            members[code] = not taken[code] and gain > (penalty if turn else 0.0)
+            covered, count = covered + members[code] * bins[code], count + members[code]
+        gradient, hessian = _moments(covered, terms, sign)
+        weight = gradient / (hessian + terms[RIDGE])
+    gain = _gain(covered, terms, sign, np.inf) - penalty * (count - 1)
+    return gain if count > 1 else 0.0, covered
 
 
 @kernel
@@ -110,191 +123,74 @@ def best_conditions(
     by_row: Ints,
     starts: Ints,
     ordered: Bools,
+    directions: Ints,
     packed: Ints,
     rows: Ints,
     terms: Floats,
-    room: int,
+    value_penalties: Floats,
+    cuts: Bools,
+    cover: Bits,
+    signs: Ints,
     found: Ints,
-    scores: Floats,
+    gains: Floats,
+    members: Bools,
 ) -> int:
-    """Find each column's best condition on `rows`, of size `room` at most; return their sum.
+    """List the best conditions on the `rows` of `cover`, one for a column and sign; say how many.
 
-    `found` gets the condition and the packed sum of its rows, `scores` its gain less its cost.
+    `found` gets the column, test, value and packed sum of each, in the order of their `gains`.
+    The value of AMONG says which row of `members` marks its bins. `cuts` marks, for a positive
+    weight and for a negative, the bins that already end a band or that may not join a set.
     """
-    step, ridge, cost = terms[STEP], terms[RIDGE], terms[COST]
-    gradient, hessian = terms[GRADIENT], terms[HESSIAN]
-    histogram, whole = np.empty(starts[-1], np.int64), 0
+    own, n_own = np.empty(len(rows) + 1, np.uint32), 0
+    for row in rows:
+        own[np.uint64(n_own)] = row
+        n_own += (cover[row >> np.uint32(6)] >> np.uint64(row & 63)) & np.uint64(1) != 0
+    histogram, whole, n_found = np.empty(starts[-1], np.int64), 0, 0
     for at in range(len(histogram)):
         histogram[at] = 0
-    for row in rows:
+    for row in own[:n_own]:
         amount = packed[row]
         whole += amount
         for column in range(by_row.shape[1]):
             histogram[by_row[row, column]] += amount
     for column in range(len(ordered)):
-        bins = histogram[starts[column] : starts[column + 1]]
-        missing = len(bins) - 1
+        first, last = starts[column], starts[column + 1]
+        bins, missing = histogram[first:last], last - first - 1
         known = whole - bins[missing]
-        best, test, value, covered = -1.0, EQUAL, missing, 0
-        if ordered[column]:
-            below, since = 0, -1
-            for code in range(missing):
-                if bins[code] == 0:
+        for side in range(len(signs)):
+            sign, best, test, value, covered = signs[side], 0.0, AMONG, side, 0
+            if ordered[column]:
+                way = directions[column] * sign
+                best, test, value, covered = _best_threshold(
+                    bins, cuts[int(sign < 0), first:last], known, terms, sign, way
+                )
+            elif missing > 3:
+                best, covered = _best_set(
+                    bins,
+                    cuts[int(sign < 0), first:last],
+                    terms,
+                    sign,
+                    value_penalties[column],
+                    members[side, first:last],
+                )
+            for code in range(missing if ordered[column] else 0, missing + 1):
+                if bins[code] == 0 or bins[code] == whole:
                     continue
-                if since >= 0:
-                    under = _gain(below, step, ridge, gradient, hessian)
-                    over = _gain(known - below, step, ridge, gradient, hessian)
-                    if max(under, over) > best:
-                        # Of the thresholds that part these rows alike, the middle is safest.
-                        best, value = max(under, over), (since + code - 1) // 2
-                        test, covered = (AT_MOST, below) if under > over else (ABOVE, known - below)
-                below, since = below + bins[code], code
-        for code in range(missing if ordered[column] else 0, missing + 1):
-            if bins[code] == 0 or bins[code] == whole:
+                others = known - bins[code] if code < missing else known
+                same = _gain(bins[code], terms, sign, np.inf)
+                other = _gain(others, terms, sign, np.inf)
+                if same > best or (same == best and test == UNEQUAL):
+                    best, test, value, covered = same, EQUAL, code, bins[code]
+                if other > best:
+                    best, test, value, covered = other, UNEQUAL, code, others
+            if best <= (gains[-1] if n_found == len(gains) else 0.0):
                 continue
-            others = known - bins[code] if code < missing else known
-            same = _gain(bins[code], step, ridge, gradient, hessian)
-            other = _gain(others, step, ridge, gradient, hessian)
-            if same > best or (same == best and test == UNEQUAL):
-                best, test, value, covered = same, EQUAL, code, bins[code]
-            if other > best and others:
-                best, test, value, covered = other, UNEQUAL, code, others
-        mask, members, gain = 0, 0, 0.0
-        for size in range(1, 1 if ordered[column] else min(room, missing - 2) + 1):
-            joins, before = -1, gain
-            for code in range(min(missing, MASK_BINS)):
-                if bins[code] >> 32 > 0 and not (mask >> code) & 1:
-                    wider = _gain(members + bins[code], step, ridge, gradient, hessian)
-                    if wider > gain:
-                        joins, gain = code, wider
-            if gain <= before + cost:
-                break
-            mask, members = mask | (1 << joins), members + bins[joins]
-            if size > 1 and gain - cost * (size - 1) > best:
-                best, test, value, covered = gain - cost * (size - 1), AMONG, mask, members
-        found[column, 0], found[column, 1], found[column, 2] = column, test, value
-        found[column, 3], scores[column] = covered, best - cost if covered else -np.inf
-    return whole
-
-
-@kernel
-def _copy(source: Ints, target: Ints) -> None:
-    for at in range(3):
-        target[at] = source[at]
-
-
-@kernel
-def grow_rule(
-    by_row: Ints,
-    by_column: Ints,
-    starts: Ints,
-    ordered: Bools,
-    packed: Ints,
-    rows: Ints,
-    terms: Floats,
-    width: int,
-    rule: Ints,
-) -> int:
-    """Fill `rule`, to a size of `len(rule)` at most, by a beam search; return its length."""
-    found, scores = np.empty((len(ordered), 4), np.int64), np.empty(len(ordered), np.float64)
-    # Two generations of the beam: slots 0 to width - 1, and the rest.
-    beam_rows = np.empty((2 * width, len(rows) + 1), np.uint32)
-    beam_rules = np.empty((2 * width, len(rule) + 1, 4), np.int64)
-    beam = np.empty((2 * width, 4), np.int64)  # rows, size, packed sum, parent
-    beam_scores = np.empty(2 * width, np.float64)
-    for at in range(len(rows)):
-        beam_rows[0, at] = rows[at]
-    beam[0, 0], beam[0, 1], beam_scores[0] = len(rows), 0, 0.0
-    n_parents, best, length, cost = 1, -np.inf, 0, terms[COST]
-    for depth in range(len(rule)):
-        parents, children, n_children = width * (depth % 2), width * (1 - depth % 2), 0
-        for parent in range(parents, parents + n_parents):
-            spent, room = beam[parent, 1], len(rule) - beam[parent, 1]
-            if room == 0:
-                continue
-            own = beam_rows[parent, : beam[parent, 0]]
-            best_conditions(by_row, starts, ordered, packed, own, terms, room, found, scores)
-            # A step may lose part of its cost, in the hope that the next one pays for both.
-            least = beam_scores[parent] - cost * (0.5 if depth else 1.001)
-            for column in range(len(ordered)):
-                score, slot = scores[column] - cost * spent, children
-                if score <= least:
-                    continue
-                for other in range(children, children + n_children):
-                    if beam[other, 2] == found[column, 3]:  # the same rows by another route
-                        slot = other
-                        break
-                    if beam_scores[other] < beam_scores[slot]:
-                        slot = other
-                is_new = n_children == 0 or beam[slot, 2] != found[column, 3]
-                if is_new and n_children < width:
-                    slot, n_children = children + n_children, n_children + 1
-                elif score <= beam_scores[slot]:
-                    continue
-                beam_scores[slot], beam[slot, 2], beam[slot, 3] = score, found[column, 3], parent
-                _copy(found[column], beam_rules[slot, depth])
-        for child in range(children, children + n_children):
-            parent, last = beam[child, 3], beam_rules[child, depth]
-            for at in range(depth):
-                _copy(beam_rules[parent, at], beam_rules[child, at])
-            beam[child, 1] = beam[parent, 1] + _size(last)
-            beam[child, 0] = _narrow(
-                by_column, starts, last, beam_rows[parent], beam[parent, 0], beam_rows[child]
-            )
-            if beam_scores[child] > best:
-                best, length = beam_scores[child], depth + 1
-                for at in range(length):
-                    _copy(beam_rules[child, at], rule[at])
-        n_parents = n_children
-    return length
-
-
-@kernel
-def polish_rule(
-    by_row: Ints,
-    by_column: Ints,
-    starts: Ints,
-    ordered: Bools,
-    packed: Ints,
-    rows: Ints,
-    terms: Floats,
-    length: int,
-    rule: Ints,
-) -> int:
-    """Replace, drop or add one condition at a time while that pays; return the new length."""
-    found, scores = np.empty((len(ordered), 4), np.int64), np.empty(len(ordered), np.float64)
-    own = np.empty(len(rows) + 1, np.uint32)
-    step, ridge, cost = terms[STEP], terms[RIDGE], terms[COST]
-    gradient, hessian = terms[GRADIENT], terms[HESSIAN]
-    place, n_settled = 0, 0
-    for _ in range(3 * len(rule) + 3):
-        count, room, source = len(rows), len(rule), rows
-        for at in range(length):
-            if at != place:
-                count = _narrow(by_column, starts, rule[at], source, count, own)
-                room, source = room - _size(rule[at]), own
-        n_settled += 1
-        if room:
-            others = source[:count]
-            whole = best_conditions(
-                by_row, starts, ordered, packed, others, terms, room, found, scores
-            )
-            without = current = _gain(whole, step, ridge, gradient, hessian)
-            if place < length:
-                covered = 0
-                for row in own[: _narrow(by_column, starts, rule[place], source, count, own)]:
-                    covered += packed[row]
-                current = _gain(covered, step, ridge, gradient, hessian) - cost * _size(rule[place])
-            best = 0
-            for column in range(len(scores)):
-                best = column if scores[column] > scores[best] else best
-            if place < length and length > 1 and without >= max(current, scores[best]):
-                length, n_settled = length - 1, 0
-                _copy(rule[length], rule[place])
-            elif scores[best] > current + 1e-9:
-                length, n_settled = max(length, place + 1), 1
-                _copy(found[best], rule[place])
-        if n_settled > length:
-            break
-        place = (place + 1) % (length + 1)
-    return length
+            n_found = min(n_found + 1, len(gains))
+            at = n_found - 1
+            while at and gains[at - 1] < best:
+                for entry in range(4):
+                    found[at, entry] = found[at - 1, entry]
+                gains[at], at = gains[at - 1], at - 1
+            found[at, 0], found[at, 1], found[at, 2], found[at, 3] = column, test, value, covered
+            gains[at] = best
+    return n_found
