@@ -4,6 +4,7 @@ import argparse
 import importlib
 import pkgutil
 import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,13 +13,17 @@ from benchmarks import studies
 from benchmarks.tables import folds, load_table, table_names
 
 
-def run_study(score, names):
-    """Return a frame of `score`'s figures, averaged over each table's folds."""
-    rows = {
-        name: pd.DataFrame([score(*fold) for fold in folds(*load_table(name))]).mean()
-        for name in names
-    }
-    table = pd.DataFrame(rows).T
+def classic_scores(score, name):
+    return [score(*fold) for fold in folds(*load_table(name))]
+
+
+def run_study(study, names):
+    """Return a frame of the study's figures, averaged over each table's folds.
+
+    A study has a `score` for one fold of a classic table, or `scores` for all of one of its own.
+    """
+    scores = getattr(study, "scores", None) or partial(classic_scores, study.score)
+    table = pd.DataFrame({name: pd.DataFrame(scores(name)).mean() for name in names}).T
     sizes = [column for column in table if column.endswith("conditions")]
     mean = table.mean()
     mean[sizes] = np.exp(np.log(table[sizes].clip(lower=1)).mean())
@@ -27,7 +32,9 @@ def run_study(score, names):
 
 
 def as_cell(value):
-    return value if isinstance(value, str) else "" if np.isnan(value) else f"{value:.2f}"
+    if isinstance(value, str):
+        return value
+    return "" if np.isnan(value) else f"{value:.{3 if 0 < value < 1 else 2}f}"
 
 
 def as_markdown(table):
@@ -44,12 +51,13 @@ def main():
     parser.add_argument("--tables", default="all", help="all, tuning, held-out, or names: a,b,c")
     options = parser.parse_args()
     is_part = options.tables in ("all", "tuning", "held-out")
-    names = table_names(options.tables) if is_part else options.tables.split(",")
     warnings.simplefilter("ignore")
     for name in options.studies:
         study = importlib.import_module(f"benchmarks.studies.{name}")
+        folder = getattr(study, "FOLDER", "tables")
+        names = table_names(options.tables, folder) if is_part else options.tables.split(",")
         chosen = [table for table in names if getattr(study, "applies", bool)(table)]
-        print(f"## {name}\n\n{study.__doc__}\n\n{as_markdown(run_study(study.score, chosen))}\n")
+        print(f"## {name}\n\n{study.__doc__}\n\n{as_markdown(run_study(study, chosen))}\n")
 
 
 if __name__ == "__main__":

@@ -27,8 +27,11 @@ LIBRARIES = {"NumPy": lambda X: X.to_numpy(), "pandas": lambda X: X, "polars": p
 
 
 def table(name, library="pandas"):
-    """Return a whole public or made-up table, and its labels."""
-    X, y = made_up_table(*MADE_UP[name]) if name in MADE_UP else load_table(name)
+    """Return a whole made-up or public table, such as "risk/hmeq", and its labels."""
+    folder, _, stem = name.rpartition("/")
+    X, y = (
+        made_up_table(*MADE_UP[name]) if name in MADE_UP else load_table(stem, folder or "tables")
+    )
     return LIBRARIES[library](X), y
 
 

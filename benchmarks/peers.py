@@ -45,6 +45,29 @@ def figs(name):
     return _scikit_learn(make, "fit", name)
 
 
+def lightgbm(name):
+    """Stopped early on a fifth of the training rows, then refitted on all."""
+
+    def setup():
+        from lightgbm import LGBMClassifier, early_stopping
+
+        X, y, _ = split(name)
+        X = X.astype(dict.fromkeys(X.select_dtypes(exclude="number"), "category"))
+        X, is_unseen = X.set_axis(range(X.shape[1]), axis=1), np.arange(len(y)) % 5 == 0
+        make = partial(LGBMClassifier, learning_rate=0.03, num_leaves=8, colsample_bytree=0.6)
+        make = partial(make, subsample=0.8, subsample_freq=1, n_jobs=thread_count(None), verbose=-1)
+
+        def fit():
+            stop = [early_stopping(50, verbose=False)]
+            unseen = {"eval_set": [(X[is_unseen], y[is_unseen])], "callbacks": stop}
+            trial = make(n_estimators=3000).fit(X[~is_unseen], y[~is_unseen], **unseen)
+            return make(n_estimators=trial.best_iteration_).fit(X, y)
+
+        return fit
+
+    return {"LightGBM": setup}
+
+
 def wittgenstein(name):
     def setup():
         from wittgenstein import RIPPER

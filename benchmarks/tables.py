@@ -21,23 +21,23 @@ def data_folder():
 
 
 @cache
-def manifest():
-    return json.loads((data_folder() / "tables" / "manifest.json").read_text(encoding="utf-8"))
+def manifest(folder="tables"):
+    return json.loads((data_folder() / folder / "manifest.json").read_text(encoding="utf-8"))
 
 
-def table_names(part="all"):
+def table_names(part="all", folder="tables"):
     """Defaults are chosen on the "tuning" tables. Every third by name is "held-out"."""
-    names = sorted(manifest())
+    names = sorted(manifest(folder))
     held_out = names[2::3]
     return {"all": names, "held-out": held_out, "tuning": sorted({*names} - {*held_out})}[part]
 
 
 @cache
-def load_table(name):
+def load_table(name, folder="tables"):
     """Return a table as a frame, its nominal columns as text, and its labels as text."""
     frame = pd.read_csv(
-        data_folder() / "tables" / f"{name}.csv.gz",
-        dtype=dict.fromkeys([*manifest()[name]["nominal"], "class"], str),
+        data_folder() / folder / f"{name}.csv.gz",
+        dtype=dict.fromkeys([*manifest(folder)[name]["nominal"], "class"], str),
         keep_default_na=False,
         na_values=[""],
     )
@@ -45,10 +45,10 @@ def load_table(name):
     return frame.copy(), labels
 
 
-def folds(X, y):
+def folds(X, y, every_fold=False):
     """Yield (X_train, y_train, X_test, y_test): five folds, or the first past 5,000 rows."""
     splits = list(StratifiedKFold(5, shuffle=True, random_state=0).split(X, y))
-    for train, test in splits[: 1 if len(y) > 5000 else 5]:
+    for train, test in splits[: 1 if len(y) > 5000 and not every_fold else 5]:
         yield X.iloc[train], y[train], X.iloc[test], y[test]
 
 

@@ -34,6 +34,9 @@ def evidence_jobs():
             others["wittgenstein"] = peers.wittgenstein(name)
         fit = on_split(EvidenceRuleClassifier, "fit", name)
         yield Job(f"evidence fit, {name}", fit, others, 10, 1000, long=name in ("madelon", "adult"))
+    for name in "risk/german", "risk/credit-scoring", "risk/hmeq", "risk/heloc":
+        fit = on_split(EvidenceRuleClassifier, "fit", name)
+        yield Job(f"evidence fit, {name}", fit, peers.lightgbm(name), ratio=1)
     for name in LONG, WIDE:
         yield Job(f"evidence fit, {name}", on_split(EvidenceRuleClassifier, "fit", name))
     tables = [("satimage", library) for library in LIBRARIES]

@@ -1,0 +1,31 @@
+"""Evidence rules on the risk tables: AUC by default, with its size and log-loss, and by option."""
+
+from sklearn.metrics import log_loss, roc_auc_score
+
+from benchmarks.tables import folds, load_table, manifest
+from roughkit import EvidenceRuleClassifier
+
+FOLDER = "risk"
+
+
+def scores(name):
+    (X, labels), facts = load_table(name, FOLDER), manifest(FOLDER)[name]
+    ways = {"increasing": 1, "decreasing": -1}
+    directions = {column: way for key, way in ways.items() for column in facts.get(key, [])}
+    options = {
+        "AUC": {},
+        "max_size=10": {"max_size": 10},
+        "5 conditions, 5 points": {"max_size": 5, "max_points": 5},
+        "directions": {"monotonic_cst": directions},
+        "balanced": {"class_weight": "balanced"},
+    }
+    for X_train, y_train, X_test, y_test in folds(X, labels == facts["positive"], every_fold=True):
+        figures = {}
+        for column, given in options.items():
+            model = EvidenceRuleClassifier(**given).fit(X_train, y_train)
+            risks = model.predict_proba(X_test)[:, 1]
+            figures[column] = 100 * roc_auc_score(y_test, risks)
+            if not given:
+                figures["size"] = sum(rule.size for rule in model.rules_)
+                figures["log-loss"] = log_loss(y_test, risks)
+        yield figures
