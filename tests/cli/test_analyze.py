@@ -3,6 +3,7 @@ import re
 import shlex
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -120,3 +121,19 @@ def test_names_cannot_act_on_the_terminal(command):
         outcome = command(line, "a.parquet")
         assert (outcome.out + outcome.err).replace("\n", "").isprintable()
     assert r"\x1b[2J[bold]in" in command("reduce a.parquet").out
+
+
+@pytest.mark.parametrize("names", [("bad", "good"), ("risky", "fine")])
+@pytest.mark.parametrize("line", ["rules risk.csv", "analyze risk.csv --no-compare"])
+def test_directions_are_of_the_rarer_class_whatever_its_name(command, line, names):
+    random = np.random.default_rng(0)
+    debt, age = random.normal(size=(2, 600)).round(2)
+    y = np.where(2 * debt + age + random.logistic(size=600) > 2, *names)
+    pl.DataFrame({"debt": debt, "age": age, "y": y}).write_csv("risk.csv")
+    limits = "--increasing debt --decreasing age --max-size 3 --max-points 2 --json"
+    rules = command(f"{line} {limits}").json["rules"]
+    assert 1 <= len(rules) <= 3 and rules[0]["weight"] / rules[-1]["weight"] in (1, 2)
+    for rule in rules:
+        (condition,) = rule["conditions"]
+        assert condition["column"] == "debt"
+        assert (condition["op"] == ">") == (rule["label"] == names[0])

@@ -15,6 +15,7 @@ from roughkit.analysis.pipeline import (
     fit_pipeline,
     make_classifier,
     make_reducer,
+    set_directions,
 )
 from roughkit.analysis.prepare.labelled import Labelled, read_labelled
 from roughkit.analysis.prepare.screening import leaking_columns
@@ -108,6 +109,7 @@ def _findings(
     settings: Settings,
 ) -> Findings:
     """Analyse `data`, which is all of the table, or a sample of the `remote` rows."""
+    set_directions(classifier, reducer, settings, data)
     test_rows = None if settings.test is None else read_test_rows(data, settings)
     firsts, groups = equal_rows(data.table.values)
     # Later rows that resemble earlier ones are what the future will bring too.

@@ -4,15 +4,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from sklearn.base import clone
 
 import roughkit
 from roughkit.analysis.prepare.frames import select
+from roughkit.analysis.prepare.labelled import Labelled
 from roughkit.analysis.settings import Settings
 from roughkit.arrays import Array, Floats
 from roughkit.base.estimator import TableClassifier
-from roughkit.errors import InputError, option, unknown_name
+from roughkit.errors import InputError, check_column, option, unknown_name
 from roughkit.registry import REDUCERS, classifier_choices, estimator_class
+from roughkit.rules.directions import check_direction
 from roughkit.table import Source
 
 
@@ -48,11 +51,33 @@ def make_classifier(settings: Settings) -> Any:
             f"{option('model')} must be a roughkit classifier, not a {type(model).__name__}."
         )
     options = {
+        "max_size": settings.max_size,
+        "max_points": settings.max_points,
         "max_rules": settings.max_rules,
         "max_conditions": settings.max_conditions,
         "class_weight": settings.class_weight,
     }
     return _configured(clone(model), "model", settings, options, settings.model_param)
+
+
+def set_directions(classifier: Any, reducer: Any, settings: Settings, data: Labelled) -> None:
+    """Pass on the directions, which are of the rarer class, and have the reducer keep them."""
+    directions: dict[str, int] = {}
+    sizes, schema = np.bincount(data.labels), data.table.schema
+    for name, way in ("increasing", 1), ("decreasing", -1):
+        for column in getattr(settings, name):
+            for estimator, parameter in (classifier, "monotonic_cst"), (reducer, "keep"):
+                if estimator is not None and parameter not in estimator.get_params():
+                    raise InputError(f"{type(estimator).__name__} cannot honour {option(name)}.")
+            check_column(column, data.names, name)
+            check_direction(column, schema, len(sizes), name)
+            if column in settings.increasing and column in settings.decreasing:
+                raise InputError(f"{option(name)}: {column!r} is given both directions.")
+            directions[column] = way if sizes[1] <= sizes[0] else -way
+    if directions:
+        classifier.set_params(monotonic_cst=directions)
+        if reducer is not None:
+            reducer.set_params(keep=[*dict.fromkeys([*(reducer.keep or ()), *directions])])
 
 
 def make_reducer(settings: Settings) -> Any:

@@ -14,6 +14,10 @@ class Settings:
     reducer: Any = "evidence"
     model_param: Mapping[str, Any] | None = None
     reducer_param: Mapping[str, Any] | None = None
+    max_size: int | None = None
+    max_points: int | None = None
+    increasing: Sequence[str] = ()
+    decreasing: Sequence[str] = ()
     max_rules: int | None = None
     max_conditions: int | None = None
     max_features: int | None = None
@@ -32,8 +36,9 @@ class Settings:
     def of(cls, **options: Any) -> "Settings":
         """Part keyword options into those named here and those for reading the table."""
         own = {one.name: options.pop(one.name) for one in fields(cls) if one.name in options}
-        if isinstance(own.get("keep"), str):
-            own["keep"] = [own["keep"]]
+        for name in ("keep", "increasing", "decreasing"):
+            if isinstance(own.get(name), str):
+                own[name] = [own[name]]
         return cls(**own, reading=options)
 
     def changed(self) -> dict[str, Any]:

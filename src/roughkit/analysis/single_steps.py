@@ -7,7 +7,7 @@ import msgspec
 
 import roughkit
 from roughkit.analysis.columns import kept_columns, sampling_notes
-from roughkit.analysis.pipeline import make_classifier, make_reducer
+from roughkit.analysis.pipeline import make_classifier, make_reducer, set_directions
 from roughkit.analysis.prepare.labelled import Labelled, read_labelled
 from roughkit.analysis.settings import Settings
 from roughkit.analysis.summary import ColumnScore
@@ -102,6 +102,7 @@ def learn_rules(table: Any, **options: Any) -> tuple[RuleList, ModelFile]:
         raise unknown_name("rule learner", settings.model, choices)
     model = make_classifier(settings)
     data = read_labelled(table, settings)
+    set_directions(model, None, settings, data)
     model.fit(data.take(), data.y)
     rules = RuleList(rules=model.rules_, legend=model.legend(), **_facts(data, []))
     return rules, ModelFile(model, About.of(data.info, data.target))

@@ -54,6 +54,10 @@ CLASS_WEIGHT = {
 }
 MODEL = CLASS_WEIGHT | {
     "model": option(str, "NAME", choice_of(classifier_choices())),
+    "max_size": option(int, "N", "Allow at most N conditions in the whole model.", min=1),
+    "max_points": option(int, "N", "Give each rule a whole number of points, at most N.", min=1),
+    "increasing": option(list[str], "COL", "The rarer class may only grow likelier with COL."),
+    "decreasing": option(list[str], "COL", "The rarer class may only grow less likely with COL."),
     "max_rules": option(int, "N", "Learn at most N rules.", min=1),
     "max_conditions": option(int, "N", "Allow at most N conditions in a rule.", min=1),
     "model_param": option(list[str], "NAME=VALUE", "Set a parameter of the model."),

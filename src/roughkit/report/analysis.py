@@ -74,7 +74,9 @@ def analyze(table: Any, target: Any = None, **options: Any) -> Analysis:
     reducer : "evidence", "error", "dependency", "fuzzy", "entropy", "discernibility", "none", or
         an unfitted roughkit reducer.
     model_param, reducer_param : dicts of further parameters for those two.
-    max_rules, max_conditions : limits for the model.
+    max_size, max_points, max_rules, max_conditions : limits for the model.
+    increasing, decreasing : columns with which the probability of the rarer of two classes may
+        only rise, or only fall. The reducer keeps them.
     max_features, keep : the most columns to keep, and the names of those that must be kept.
     class_weight : "balanced" or a dict, for the reducer and the model alike.
     max_error : defer rows until the error on the rest is at most this share.
