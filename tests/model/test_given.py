@@ -24,7 +24,7 @@ def read_back(text, X, y):
     found = read_rules(text, data.table.schema, classes)
     premises, labels, weights = ([rule[at] for rule in found.rules] for at in range(3))
     rules = measured_rules(premises, [classes.index(one) for one in labels], weights, data)
-    return RuleSet(data.table.schema, data.classes, rules, found.prior)
+    return RuleSet(data.table.schema, data.classes, rules, found.prior - found.prior.min())
 
 
 @given(RULES)

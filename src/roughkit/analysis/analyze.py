@@ -10,6 +10,7 @@ from sklearn.base import clone
 
 from roughkit import __version__
 from roughkit.analysis.columns import runners_up, sampling_notes, used_columns
+from roughkit.analysis.edits import edit_notes
 from roughkit.analysis.pipeline import (
     Fitted,
     can_do_without_reducer,
@@ -123,7 +124,8 @@ def _findings(
     learn = remote.learn if remote else _learn
     is_optional = can_do_without_reducer(classifier, settings)
     learnt = learn(data, copies, None if is_optional else reducer, classifier, settings)
-    if is_optional and data.table.n_columns > _MANY_COLUMNS:
+    names_columns = is_optional and (classifier.given_rules or classifier.monotonic_cst) is not None
+    if is_optional and not names_columns and data.table.n_columns > _MANY_COLUMNS:
         with without_notices():
             reduced = learn(data, copies, reducer, classifier, settings)
         learnt = reduced if reduced[2].beats(learnt[2]) else learnt
@@ -183,7 +185,7 @@ def _findings(
         validation=scored.how,
         comparisons=comparisons,
         twins=duplicates.summarize(data, firsts, groups, copies is not None, fitted.kept),
-        notes=[*notes, *sampling, *scored.notes, *probing],
+        notes=[*notes, *sampling, *scored.notes, *probing, *edit_notes(data, fitted.classifier)],
         reading=list(data.info.notes),
         version=__version__,
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -79,12 +80,26 @@ def make_classifier(settings: Settings) -> Any:
         "max_conditions": settings.max_conditions,
         "class_weight": settings.class_weight,
     }
-    return _configured(clone(model), "model", settings, options, settings.model_param)
+    classifier = _configured(clone(model), "model", settings, options, settings.model_param)
+    if settings.rules is None:
+        return classifier
+    if "given_rules" not in classifier.get_params():
+        raise InputError(f"{type(classifier).__name__} cannot honour {option('rules')}.")
+    try:
+        return classifier.set_params(given_rules=Path(settings.rules).read_text("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise InputError(f"{str(settings.rules)!r} is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def can_do_without_reducer(classifier: Any, settings: Settings) -> bool:
     """The default rules choose their own columns, unless the options ask for a reducer."""
     is_asked = settings.reducer != "auto" or settings.max_features or settings.reducer_param
+    if (
+        is_asked
+        and settings.reducer not in (None, "none")
+        and getattr(classifier, "given_rules", None)
+    ):
+        raise InputError("A reducer could drop the given rules' columns. Drop its options.")
     return isinstance(classifier, roughkit.EvidenceRuleClassifier) and not is_asked
 
 

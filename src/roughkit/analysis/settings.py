@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from roughkit.io.output import PathLike
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -18,6 +20,7 @@ class Settings:
     max_points: int | None = None
     increasing: Sequence[str] = ()
     decreasing: Sequence[str] = ()
+    rules: PathLike | None = None
     max_rules: int | None = None
     max_conditions: int | None = None
     max_features: int | None = None

@@ -7,6 +7,7 @@ import msgspec
 
 import roughkit
 from roughkit.analysis.columns import kept_columns, sampling_notes
+from roughkit.analysis.edits import edit_notes
 from roughkit.analysis.pipeline import make_classifier, make_reducer, set_directions
 from roughkit.analysis.prepare.labelled import Labelled, read_labelled
 from roughkit.analysis.settings import Settings
@@ -110,6 +111,6 @@ def learn_rules(table: Any, **options: Any) -> tuple[RuleList, ModelFile]:
         rules=model.rules_,
         legend=model.legend(),
         scorecard=scorecard_of(model.record_),
-        **_facts(data, []),
+        **_facts(data, edit_notes(data, model)),
     )
     return rules, ModelFile(model, About.of(data.info, data.target))

@@ -58,7 +58,8 @@ MODEL = CLASS_WEIGHT | {
     "max_points": option(int, "N", "Give each rule a whole number of points, at most N.", min=1),
     "increasing": option(list[str], "COL", "The rarer class may only grow likelier with COL."),
     "decreasing": option(list[str], "COL", "The rarer class may only grow less likely with COL."),
-    "max_rules": option(int, "N", "Learn at most N rules.", min=1),
+    "max_rules": option(int, "N", "Learn at most N rules, beside those given.", min=0),
+    "rules": option(str, "FILE", "Keep the rules in this text, such as an edited export."),
     "max_conditions": option(int, "N", "Allow at most N conditions in a rule.", min=1),
     "model_param": option(list[str], "NAME=VALUE", "Set a parameter of the model."),
 }

@@ -21,7 +21,7 @@ from roughkit.model.pipelines import steps_of
 from roughkit.model.rule_set import RuleSet
 from roughkit.rules.base import RuleClassifier
 from roughkit.rules.evidence import FEWEST_SAMPLED
-from roughkit.rules.reweighing import count_rows, merge_counts, reweighed
+from roughkit.rules.reweighing import count_rows, merge_counts
 from roughkit.table import as_source, encode_table
 from roughkit.text import count
 
@@ -93,10 +93,10 @@ def weigh(model: Any, partitions: Partitions) -> Any:
     if isinstance(last, RuleClassifier):
         for step in before:
             partitions = partitions.through(step)
-        label, rules = "Weighing the rules on all rows", last.record_
-        counts = partitions.reduce(label, partial(_counted, count_rows, rules), merge_counts)
-        given = (getattr(last, name, None) for name in ("class_weight", "max_points"))
-        rules = reweighed(rules, counts, *given)
+        label = "Weighing the rules on all rows"
+        rules = last.reweighed(
+            lambda own: partitions.reduce(label, partial(_counted, count_rows, own), merge_counts)
+        )
         if not rules.is_voting:  # which bands there are depends on the rules that kept a weight
             work = partial(_counted, RuleSet.count_bands, rules)
             rules = structs.replace(

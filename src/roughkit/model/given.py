@@ -18,7 +18,7 @@ from roughkit.table import Schema
 
 _NUMBER = r"[-+−]?\d+(?:\.\d+)?"
 _POINTS = rf"({_NUMBER})\s+(?:(?:[\d,]+|–)\s+(?:[<>]?[\d.]+%|–)\s+)?"
-_LAYOUT = re.compile(r"$|#|points +rows +rate|total +risk|-?\d+ +[<>]?[\d.]+%$")
+_LAYOUT = re.compile(r"$|#|points +rows +rate|From points to|total +risk|-?\d+ +[<>]?[\d.]+%$")
 _MOST_WEIGHT = 100
 
 

@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 
 from roughkit.errors import InputError
+from roughkit.model.rule import Rule
 from roughkit.registry import ESTIMATORS, estimator_class, is_registered
 
 TYPE = "$type"
@@ -133,7 +134,9 @@ def _built_estimator(plain: dict[str, Any]) -> Any:
     if plain[TYPE] not in ESTIMATORS:
         raise ValueError(f"it holds an unknown type, {plain[TYPE]!r}")
     kind = estimator_class(plain[TYPE])
-    estimator = kind(**{name: from_plain(value, {}) for name, value in plain["parameters"].items()})
+    estimator = kind(
+        **{name: from_plain(value, records_in(Rule)) for name, value in plain["parameters"].items()}
+    )
     for name, value in plain["fitted"].items():
         hint = _fitted_types(kind)[name]
         setattr(estimator, name, msgspec.convert(from_plain(value, records_in(hint)), hint))

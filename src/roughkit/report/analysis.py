@@ -78,6 +78,7 @@ def analyze(table: Any, target: Any = None, **options: Any) -> Analysis:
     max_size, max_points, max_rules, max_conditions : limits for the model.
     increasing, decreasing : columns with which the probability of the rarer of two classes may
         only rise, or only fall. The reducer keeps them.
+    rules : the path of a text file of rules to keep, such as an edited export.
     max_features, keep : the most columns to keep, and the names of those that must be kept.
     class_weight : "balanced" or a dict, for the reducer and the model alike.
     max_error : defer rows until the error on the rest is at most this share.

@@ -1,5 +1,6 @@
 """What the rule classifiers share: a `RuleSet` as their record, and its printing."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from roughkit.arrays import Floats
@@ -10,6 +11,7 @@ from roughkit.model.printing import describe
 from roughkit.model.rule import Rule
 from roughkit.model.rule_set import RuleSet
 from roughkit.model.scorecard import scorecard_of
+from roughkit.rules.reweighing import reweighed
 
 if TYPE_CHECKING:
     import polars as pl
@@ -49,6 +51,10 @@ class RuleClassifier(TableClassifier):
         source = self._checked(X)
         parts = self.record_.contributions(source)
         return parts @ self.record_.signs(1) if len(self.classes_) == 2 else parts
+
+    def reweighed(self, count: Callable[[RuleSet], Any]) -> RuleSet:
+        """Return the record with its figures from other rows, for which `count` is `count_rows`."""
+        return reweighed(self.record_, count(self.record_))
 
     def __str__(self) -> str:
         return self.describe() if self.__sklearn_is_fitted__() else repr(self)

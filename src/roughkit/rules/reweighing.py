@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from roughkit.arrays import Array, Floats, Ints
+from roughkit.arrays import Array, Bits, Bools, Floats, Ints
 from roughkit.model.matching import rules_from_totals
 from roughkit.model.rule import Rule
 from roughkit.model.rule_set import RuleSet
@@ -76,10 +76,9 @@ def reweighed(
     labels, premises = model.labels.tolist(), [rule.conditions for rule in model.rules]
     if isinstance(counts, Firings):
         sizes = counts.counts.sum(axis=1)
-        weights, prior, point = _fitted_weights(model, counts, max_points)
+        weights, prior, point = fitted_weights(model, counts, max_points)
         prior += class_shifts(class_weights(class_weight, model.classes, sizes))
-        totals = np.array([counts.counts @ counts.fired(rule) for rule in range(len(labels))])
-        rules = rules_from_totals(premises, labels, weights.tolist(), totals, sizes, model.classes)
+        rules = recounted(model, counts, weights).rules
         return weighted_rules(model.schema, model.classes, rules, prior, point)
     totals, sizes = counts[:-1], counts[-1].astype(np.int64)
     # A voting rule's weight grows with the rows that it gets right.
@@ -90,6 +89,14 @@ def reweighed(
     rules = rules_from_totals(premises, labels, votes, totals, sizes, model.classes)
     rules = sorted((rule for rule in rules if rule.weight), key=lambda rule: -rule.weight)
     return replace(model, rules=rules, prior=sizes)
+
+
+def recounted(model: RuleSet, firings: Firings, weights: Floats) -> RuleSet:
+    """Return the model with those weights, and with its rules' figures from the firings."""
+    labels, premises = model.labels.tolist(), [rule.conditions for rule in model.rules]
+    totals = np.array([firings.counts @ firings.fired(rule) for rule in range(len(labels))])
+    figures = totals, firings.counts.sum(axis=1), model.classes
+    return replace(model, rules=rules_from_totals(premises, labels, weights.tolist(), *figures))
 
 
 def with_bands(model: RuleSet, data: Dataset) -> RuleSet:
@@ -112,29 +119,53 @@ def class_shifts(class_weight: Floats) -> Floats:
     return np.log(class_weight / class_weight.max() + 1e-30)
 
 
-def _fitted_weights(
-    model: RuleSet, firings: Firings, max_points: int | None
+def fitted_weights(
+    model: RuleSet,
+    firings: Firings,
+    max_points: int | None,
+    is_fixed: Bools | bool = False,
+    penalties: Floats | None = None,
 ) -> tuple[Floats, Floats, float | None]:
-    """Return the rules' weights, the priors and the size of a point that fit the counts best."""
+    """Return the rules' weights, the priors and the size of a point that fit the counts best.
+
+    A rule that `is_fixed` keeps its weight. One that gains less than its penalty gets none.
+    """
     loss, targets = LogLoss(), padded(firings.counts)
     prior, everyone = loss.prior(targets), np.ones(len(firings.patterns), bool)
     signs = 2.0 * model.labels - 1 if len(prior) == 1 else np.ones(len(model.rules))
-    members = [np.flatnonzero((model.labels == at) | (len(prior) == 1)) for at in range(len(prior))]
-    covers = [
-        np.array([*map(as_bits, [everyone, *map(firings.fired, own.tolist())])]) for own in members
-    ]
     start = signs * model.hundredths / 100
+    belongs = [(model.labels == at) | (len(prior) == 1) for at in range(len(prior))]
+
+    def covers_of(rules: Ints) -> Bits:
+        return np.array([*map(as_bits, [everyone, *map(firings.fired, rules.tolist())])])
+
+    fixed = [np.flatnonzero(own & is_fixed) for own in belongs]
+    offsets = np.array([scores_of(covers_of(own), np.append(0.0, start[own])) for own in fixed])
+    members = [np.flatnonzero(own & np.logical_not(is_fixed)) for own in belongs]
+    covers = [*map(covers_of, members)]
     base = np.diff(model.prior) if len(prior) == 1 else model.prior
     weights = [np.append(first, start[own]) for first, own in zip(base, members, strict=True)]
-    refit_prior(loss, targets, covers, weights)
-    scores = np.array([*map(scores_of, covers, weights)])
+    refit_prior(loss, targets, covers, weights, offsets)
+    scores = offsets + np.array([*map(scores_of, covers, weights)])
     for _ in range(_MOST_SWEEPS):
         gain = 0.0
-        for at, problem in enumerate(loss.each_score(scores, targets)):
-            bounds = np.append(0.0, signs[members[at]])
-            before = Fit(Objective(loss, *problem), covers[at], weights[at], bounds)
+        for at, (own_targets, offset) in enumerate(loss.each_score(scores, targets)):
+            objective = Objective(
+                loss, own_targets, offsets[at] + (0 if offset is None else offset)
+            )
+            before = Fit(objective, covers[at], weights[at], np.append(0.0, signs[members[at]]))
             fit = before.refitted(_TOLERANCE)
-            weights[at], scores[at], gain = fit.weights, fit.scores, gain + before.value - fit.value
+            while penalties is not None and len(members[at]):
+                surplus = [fit.worth(n + 1) - penalties[rule] for n, rule in enumerate(members[at])]
+                if surplus[worst := int(np.argmin(surplus))] >= 0:
+                    break
+                start[members[at][worst]] = 0
+                fit, members[at] = (
+                    fit.minus(worst + 1).refitted(_TOLERANCE),
+                    np.delete(members[at], worst),
+                )
+            covers[at], weights[at], scores[at] = fit.covers, fit.weights, offsets[at] + fit.scores
+            gain += abs(before.value - fit.value)
         if gain < _TOLERANCE * len(prior):
             break
     point = None

@@ -94,10 +94,14 @@ def in_points(
 
 
 def refit_prior(
-    loss: Loss, targets: Floats, covers: Sequence[Bits], weights: Sequence[Floats]
+    loss: Loss,
+    targets: Floats,
+    covers: Sequence[Bits],
+    weights: Sequence[Floats],
+    offsets: Floats | float = 0.0,
 ) -> float:
     """Refit the first of each score's weights in place, and return the loss."""
-    scores = np.array([scores_of(*pair) for pair in zip(covers, weights, strict=True)])
+    scores = offsets + np.array([*map(scores_of, covers, weights)])
     for _ in range(30):
         losses, gradients, hessians = loss.evaluate(scores, targets)
         steps = (gradients.sum(axis=1) / (hessians.sum(axis=1) + 1e-6)).clip(-1, 1)

@@ -1,0 +1,44 @@
+"""What an expert's rules cost, against the model that the rows alone give."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.metrics import roc_auc_score
+
+from roughkit.analysis.prepare.frames import select
+from roughkit.analysis.prepare.labelled import Labelled
+from roughkit.decisions.validation import without_notices
+from roughkit.errors import option
+from roughkit.model.printing import size_of
+from roughkit.rules.given import as_given
+from roughkit.text import count
+
+
+def edit_notes(data: Labelled, fitted: Any) -> list[str]:
+    """Compare on the training rows: rules that were exported and edited have seen them all too."""
+    if getattr(fitted, "given_rules", None) is None:
+        return []
+    free = clone(fitted).set_params(given_rules=None, max_rules=fitted.max_rules or None)
+    with without_notices():
+        free.fit(data.take(), data.y)
+        ours, theirs = _figures(data, fitted), _figures(data, free)
+    given = as_given(fitted.given_rules, data.table.schema, data.classes.tolist()).rules
+    n_added = len(fitted.rules_) - sum(rule.weight != 0 for rule in given)
+    added = f"{n_added:,} more were learnt ({option('max_rules', 0)} adds none)" if n_added else ""
+    return [
+        f"Kept {count(len(given), 'given rule')}{added and f', and {added}'}.",
+        f"On the training rows this model has {ours}. "
+        f"Learnt without the given rules it has {theirs}.",
+        "If the given rules were themselves made from these rows, held-out scores flatter them.",
+    ]
+
+
+def _figures(data: Labelled, model: Any) -> str:
+    positions = [data.table.schema.positions[name] for name in model.schema_.names]
+    shares = model.predict_proba(select(data.take(), positions))
+    loss = -np.log(shares[np.arange(len(shares)), data.labels].clip(1e-12)).mean()
+    score = f"accuracy {np.mean(shares.argmax(axis=1) == data.labels):.1%}"
+    if len(data.classes) == 2:
+        score = f"AUC {roc_auc_score(data.labels, shares[:, 1]):.3f}"
+    return f"{score} and log-loss {loss:.3f}, with {size_of(model.rules_).removesuffix('.')}"
