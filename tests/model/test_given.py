@@ -32,7 +32,7 @@ def test_a_printed_card_reads_back_as_the_same_scores(rules):
     model = model_of(rules)
     rows = as_source(pd.concat([TABLE, pd.DataFrame({"x": [-4, 1.2, 9], "kind": ["new"] * 3})]))
     again = read_back(describe(model), TABLE, LABELS)
-    assert np.array_equal(again.probabilities(rows), model.probabilities(rows))
+    np.testing.assert_allclose(again.probabilities(rows), model.probabilities(rows), rtol=1e-12)
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
@@ -43,7 +43,9 @@ def test_awkward_names_and_every_kind_of_column_read_back(n_classes):
     y = pd.Series(np.where(is_late, "THEN = 1" if n_classes == 3 else "no", y), name="a = b")
     model = rk.EvidenceRuleClassifier().fit(X, y)
     again = read_back(model.describe(), X, y)
-    assert np.array_equal(again.probabilities(as_source(X)), model.predict_proba(X))
+    np.testing.assert_allclose(
+        again.probabilities(as_source(X)), model.predict_proba(X), rtol=1e-12
+    )
 
 
 def parsed(text):

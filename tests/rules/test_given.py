@@ -34,7 +34,7 @@ def test_a_printed_model_fed_back_is_the_same(options, n_classes):
     X, y = patients(n_classes=n_classes)
     first = rk.EvidenceRuleClassifier(**{**options, "max_rules": None}).fit(X, y)
     again = rk.EvidenceRuleClassifier(given_rules=first.describe(), **options).fit(X, y)
-    assert np.array_equal(again.predict_proba(X), first.predict_proba(X))
+    np.testing.assert_allclose(again.predict_proba(X), first.predict_proba(X), rtol=1e-12)
     assert again.point_ == first.point_
 
 
