@@ -1,5 +1,6 @@
 """Plots of an analysis. Each takes its `summary`, draws on `ax` or a new figure, and returns it."""
 
+import textwrap
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -9,23 +10,41 @@ from matplotlib.ticker import PercentFormatter
 
 from roughkit.discretize.plot import plot_cores
 from roughkit.errors import InputError
-from roughkit.text import printable
+from roughkit.report import charts
+from roughkit.text import amount, printable
 
 if TYPE_CHECKING:
     from roughkit.analysis.summary import Evaluation, Summary
 
-__all__ = ["plot_accuracy", "plot_columns", "plot_confusion", "plot_cores", "plot_deferral"]
+__all__ = [
+    "plot_accuracy",
+    "plot_calibration",
+    "plot_columns",
+    "plot_confusion",
+    "plot_cores",
+    "plot_deferral",
+    "plot_gain",
+    "plot_roc",
+]
 
 _BLUE, _GREY, _AMBER = "#1f5f99", "#8793a0", "#b45f06"
 _MOST_BARS = 30
 _MOST_COUNTED_CLASSES = 15
 _LONGEST_NAME = 32
+_STYLES: dict[str, dict[str, Any]] = {
+    "curve": {"color": _BLUE, "zorder": 3},
+    "dots": {"color": _BLUE, "zorder": 3, "marker": "o", "markersize": 4},
+    "bound": {"color": _BLUE, "linestyle": ":"},
+    "guide": {"color": _GREY, "linestyle": "--", "linewidth": 1},
+    "target": {"color": _AMBER, "linestyle": "--", "linewidth": 1},
+    "mark": {"color": _AMBER, "linestyle": "", "marker": "o", "zorder": 4},
+}
 
 
 def plot_columns(summary: "Summary", ax: Axes | None = None) -> Axes:
     """Draw the scores of the kept columns, and in grey those of the best dropped ones."""
-    if summary.reducer is None:
-        raise InputError("The columns have no scores, since the analysis used no reducer.")
+    if all(column.score is None for column in summary.kept_columns):
+        raise InputError("The analysis gave no column a score. Run it with a reducer.")
     columns = [*summary.kept_columns, *summary.runners_up][:_MOST_BARS]
     colours = [_BLUE if at < len(summary.kept) else _GREY for at in range(len(columns))]
     ax = _axes(ax)
@@ -59,7 +78,7 @@ def plot_confusion(scores: "Evaluation", ax: Axes | None = None) -> Axes:
     if len(counts) <= _MOST_COUNTED_CLASSES:
         for (row, column), number in np.ndenumerate(counts):
             colour = "white" if shares[row, column] > 0.5 else "black"
-            ax.text(column, row, f"{number:,}", ha="center", va="center", color=colour)
+            ax.text(column, row, amount(number), ha="center", va="center", color=colour)
     is_long = max(len(str(label)) for label in scores.classes) * len(counts) > 40
     _name_ticks(ax.xaxis, scores.classes, rotation=90 if is_long else 0)
     _name_ticks(ax.yaxis, scores.classes)
@@ -69,20 +88,36 @@ def plot_confusion(scores: "Evaluation", ax: Axes | None = None) -> Axes:
 
 def plot_deferral(scores: "Evaluation", ax: Axes | None = None) -> Axes:
     """Draw the error on the accepted rows against the share deferred, least confident first."""
-    ax, (deferred, errors) = _axes(ax), np.array(scores.curve).T
-    marker = "o" if len(errors) < 20 else ""
-    ax.plot(deferred, errors, color=_BLUE, marker=marker, markersize=4, clip_on=False, zorder=3)
-    top, deferral = max(errors.max(), 0.01), scores.deferral
-    if deferral and deferral.max_error:
-        ax.axhline(deferral.max_error, color=_AMBER, linestyle="--", linewidth=1, label="Target")
-        top = max(top, deferral.max_error, deferral.accepted_error or 0)
-        if deferral.accepted_error is not None:
-            point = deferral.deferred, deferral.accepted_error
-            ax.plot(*point, "o", color=_AMBER, label="This model", clip_on=False, zorder=4)
+    return _draw(charts.deferral(scores), ax)
+
+
+def plot_roc(scores: "Evaluation", ax: Axes | None = None) -> Axes:
+    """Draw the share of the positive class found against the share of the other flagged."""
+    return _draw(charts.roc(scores), ax)
+
+
+def plot_gain(scores: "Evaluation", ax: Axes | None = None) -> Axes:
+    """Draw the share of the positive class found against the share of all rows flagged."""
+    return _draw(charts.gain(scores), ax)
+
+
+def plot_calibration(scores: "Evaluation", ax: Axes | None = None) -> Axes:
+    """Draw each band's observed rate, with its 95% interval, against the rate predicted."""
+    return _draw(charts.calibration(scores), ax)
+
+
+def _draw(chart: charts.Chart, ax: Axes | None) -> Axes:
+    ax = _axes(ax)
+    for style, label, points in chart.series:
+        ax.plot(*zip(*points, strict=True), label=label, clip_on=False, **_STYLES[style])
+    for whisker in chart.whiskers:
+        ax.vlines(*whisker, color=_BLUE, linewidth=1)
+    if any(one.label for one in chart.series):
         ax.legend(frameon=False)
-    ax.set(xlim=(0, 1), ylim=(0, 1.1 * top), xlabel="Rows deferred", ylabel="Error on the rest")
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
-    ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
+    ax.set(xlim=(0, chart.x_end), ylim=(0, chart.y_end))
+    for axis, label in ((ax.xaxis, chart.x_label), (ax.yaxis, chart.y_label)):
+        axis.set_label_text(label, parse_math=False, usetex=False)
+        axis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
     return ax
 
 
@@ -98,5 +133,7 @@ def _axes(ax: Axes | None) -> Axes:
 def _name_ticks(axis: Any, names: Iterable[Any], **style: Any) -> None:
     """Label ticks with users' names, which are never read as mathematics or TeX."""
     texts = [printable(str(name)) for name in names]
-    texts = [one if len(one) <= _LONGEST_NAME else one[: _LONGEST_NAME - 1] + "…" for one in texts]
-    axis.set_ticks(range(len(texts)), texts, parse_math=False, usetex=False, **style)
+    short = [one if len(one) <= _LONGEST_NAME else one[: _LONGEST_NAME - 1] + "…" for one in texts]
+    if len(set(short)) < len(short):
+        short = [textwrap.fill(one, _LONGEST_NAME) for one in texts]
+    axis.set_ticks(range(len(short)), short, parse_math=False, usetex=False, **style)

@@ -1,18 +1,25 @@
 """Users' names and values as text that cannot act on a terminal or be read as syntax."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Sequence
 from itertools import islice
 from typing import Any
 
-_SYNTAX = re.compile(r"^\s|\s$|^$|[,{}\"<>=]|\b(?:AND|THEN|IF)\b")
+_SYNTAX = re.compile(r"^\s|\s$|^$|[,{}\"<>=]|\b(?:AND|THEN|IF)\b|^missing$|^not ")
+_JOINERS = "\u200c\u200d"  # letters of Persian and Indic spelling, and parts of emoji
 
 
 def printable(text: str) -> str:
     """Spell out control characters, so that the text stays on its line and moves no cursor."""
     if text.isprintable():
         return text
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    return "".join(c if _is_harmless(c) else c.encode("unicode_escape").decode() for c in text)
+
+
+def _is_harmless(character: str) -> bool:
+    is_space = unicodedata.category(character) == "Zs"
+    return character.isprintable() or is_space or character in _JOINERS
 
 
 def quoted(value: object) -> str:
@@ -48,6 +55,20 @@ def percent(share: float | None) -> str:
     if share is None:
         return "–"
     return ">99.9%" if 0.9995 <= share < 1 else "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}"
+
+
+def decimal(score: float | None) -> str:
+    """Return a score, such as an AUC, to three places."""
+    return "–" if score is None else f"{score:.3f}"
+
+
+def span(interval: Sequence[float] | None, show: Callable[[float], str] = percent) -> str:
+    return " to ".join(map(show, interval or ()))
+
+
+def amount(rows: float) -> str:
+    """Return a number of rows, or to a tenth the sum of their weights."""
+    return f"{rows:,.1f}".removesuffix(".0")
 
 
 def aligned(

@@ -7,13 +7,12 @@ import polars as pl
 import pytest
 from scipy.stats import binomtest
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.metrics import balanced_accuracy_score, confusion_matrix
+from sklearn.metrics import balanced_accuracy_score, confusion_matrix, roc_auc_score
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
 import roughkit
 from roughkit.analysis.validate import comparison
-from roughkit.analysis.validate.scores import Predictions, evaluation
 from roughkit.table import folds
 from tests.analysis.tables import loans, noise, runs
 
@@ -54,7 +53,10 @@ def test_scores_are_those_of_the_whole_pipeline_in_each_fold(columns):
     on_all = cross_val_predict(roughkit.EvidenceRuleClassifier(), X, y, cv=cv)
     others = {other.name: other.accuracy for other in summary.comparisons}
     assert others["All columns"] == np.mean(on_all == y)
-    assert min(others["Decision tree"], others["Random forest"]) > summary.baseline
+    assert len(others) == 5 and min(others.values()) > summary.baseline
+    risks = cross_val_predict(pipeline, X, y, cv=cv, method="predict_proba")[:, 1]
+    assert summary.auc == pytest.approx(roc_auc_score(y, risks))
+    assert all(0.7 < other.auc_interval[0] < other.auc for other in summary.comparisons)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -201,9 +203,14 @@ def test_a_forest_grown_in_batches_is_the_whole_forest(monkeypatch):
     forest = RandomForestClassifier(100, random_state=0)
     shares = forest.fit(X[:150], y[:150]).predict_proba(X[150:])
     monkeypatch.setattr(comparison, "_MOST_CELLS", 20 * 150 * 7)
-    chosen = forest.classes_.searchsorted(comparison._by_forest(forest, X[:150], y[:150], X[150:]))
-    assert len(forest.estimators_) <= 7
-    assert shares[np.arange(50), chosen] == pytest.approx(shares.max(axis=1))
+    fit, sizes = RandomForestClassifier.fit, []
+    monkeypatch.setattr(
+        RandomForestClassifier,
+        "fit",
+        lambda own, *rows: sizes.append(own.n_estimators) or fit(own, *rows),
+    )
+    assert comparison._forest(100, X[:150], y[:150], None, X[150:]) == pytest.approx(shares)
+    assert max(sizes) == 7
 
 
 def test_a_test_table_scores_the_final_model():
@@ -280,16 +287,29 @@ def test_balanced_weights_find_a_rare_class():
     assert summary.accuracy < summary.baseline and summary.verdict == "better than chance"
 
 
-def test_a_lead_must_be_larger_after_searching_many_columns():
-    truth = np.arange(100) % 2
-    predictions = Predictions(truth, truth ^ (np.arange(100) < 33))
-    scores = [evaluation("y", [0, 1], predictions, np.ones(100), n_searched=m) for m in (5, 1000)]
-    assert [one.verdict for one in scores] == ["better", "no better"]
+def test_a_high_risk_of_a_rare_class_is_no_accident():
+    random = np.random.default_rng(1)
+    dose = random.integers(1, 60, 3000)
+    is_ill = random.random(3000) < np.where(dose > 30, 0.12, 0.01)
+    summary = summary_of(pl.DataFrame({"dose": dose, "ill": is_ill}))
+    assert summary.positive is True and summary.verdict == "better" and summary.auc > 0.65
 
 
-def test_related_rows_widen_the_interval():
-    truth, predicted = np.zeros(200, dtype=int), np.arange(200) // 100
-    assert Predictions(truth, predicted, np.arange(200) // 10).effective_rows == pytest.approx(20)
+@pytest.mark.parametrize("model", ["evidence", "covering", "neighborhood", "representative"])
+@pytest.mark.parametrize("rare", ["a", "z"])
+def test_the_positive_class_is_the_rarer(model, rare):
+    table = noise(60, 2).with_columns(label=pl.Series([rare] * 15 + ["m"] * 45))
+    assert summary_of(table, model=model, reducer="none").positive == rare
+
+
+def test_the_costly_peers_learn_from_a_sample_or_sit_out(monkeypatch):
+    def notes(table):
+        return [one.note for one in summary_of(table, compare=True, reducer="none").comparisons]
+
+    monkeypatch.setattr(comparison, "_FEWEST_ROWS", 10)
+    monkeypatch.setattr(comparison, "_BOOSTED_CELLS", 5 * 3 * 50)
+    assert [one.endswith("a sample of 50 rows") for one in notes(noise(100, 3))] == [0, 0, 0, 1]
+    assert len(notes(noise(30, 101))) == len(notes(noise(30, 2, n_classes=6))) == 2
 
 
 def test_threads_do_not_change_the_result():

@@ -1,3 +1,4 @@
+import datetime as dt
 import html
 import re
 import shlex
@@ -120,3 +121,22 @@ def test_names_cannot_act_on_the_terminal(command):
         outcome = command(line, "a.parquet")
         assert (outcome.out + outcome.err).replace("\n", "").isprintable()
     assert r"\x1b[2J[bold]in" in command("reduce a.parquet").out
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_evaluate_scores_by_a_column_that_the_model_never_saw(command, suffix):
+    new = loans(60, seed=2).rename({"applied": "signed"}).with_columns(branch=pl.col("age") % 2)
+    getattr(new, f"write_{suffix}")(f"later.{suffix}")
+
+    def sizes(column):
+        groups = command(f"evaluate result/model.json later.{suffix} --json --by", column).json[
+            "by"
+        ]
+        return {one["value"]: one["scored_rows"] for one in groups}
+
+    assert sizes("signed")["2023 Q1"] == (new["signed"] < dt.date(2023, 4, 1)).sum()
+    assert sizes("branch") == {"0": 60 - new["branch"].sum(), "1": new["branch"].sum()}
+    assert sizes("housing") == dict(new["housing"].value_counts().rows())
+    assert "By branch:" in command(f"evaluate result/model.json later.{suffix} --by branch").out
+    mistake = command(f"evaluate result/model.json later.{suffix} --by brunch")
+    assert mistake.status == 2 and "an option needs: 'brunch'" in mistake.err

@@ -10,6 +10,7 @@ from sklearn.base import clone
 
 from roughkit import __version__
 from roughkit.analysis.columns import kept_columns, runners_up, sampling_notes
+from roughkit.analysis.example import worked_example
 from roughkit.analysis.pipeline import (
     Fitted,
     fit_pipeline,
@@ -116,7 +117,7 @@ def _findings(
     notes = duplicates.near_copy_notes(copies, groups)
     learn = remote.learn if remote else _learn
     splits, fitted, held_out, sampling = learn(data, copies, reducer, classifier, settings)
-    model, decision, drift = fitted.classifier, None, None
+    model, drift = fitted.classifier, None
     validate = partial(_validate, data, reducer, classifier, settings, splits.splitter)
     if data.times is None:
         drift = find_drift(model, data.table, splits.splitter, splits.folds, held_out, validate)
@@ -125,13 +126,14 @@ def _findings(
         held_out = drift.held_out
     if deferring is not None:
         model = deferring.set_params(estimator=clone(model))
-        decision = model.fit_by(lambda _: fitted.classifier, lambda _: held_out).record_
+        model.fit_by(lambda _: fitted.classifier, lambda _: held_out)
+    record = as_model(model)
     times_kept = Counter(column for one in held_out.models for column in one.kept)
     kept = kept_columns(data, fitted.reducer, times_kept)
     if test_rows is None:
-        scored = score_folds(data, splits, held_out, decision)
+        scored = score_folds(data, splits, held_out, record)
     else:
-        scored = score_test(data, test_rows, as_model(model))
+        scored = score_test(data, test_rows, record)
     comparisons = []
     if settings.compare:
         on_all = None if reducer is None else classifier
@@ -144,6 +146,7 @@ def _findings(
     n_rows = int(remote.sample.sizes.sum()) if remote else len(data.labels)
     scores = replace(scored.evaluation, rows=n_rows, unlabelled=data.unlabelled)
     probing = sampling_notes(fitted.reducer, len(data.labels))
+    card = scorecard_of(record.predictor)
     summary = Summary(
         **asdict(scores),
         source=data.source,
@@ -163,7 +166,8 @@ def _findings(
         holds_training_rows=steps_of(model)[-1].record_.holds_training_rows,
         rules=getattr(model, "rules_", []),
         legend=getattr(fitted.classifier, "legend", list)(),
-        scorecard=scorecard_of(fitted.classifier.record_),
+        scorecard=card,
+        example=worked_example(record, card, data.table, splits.scored, held_out.probabilities),
         folds=len(splits.folds),
         validation=scored.how,
         comparisons=comparisons,

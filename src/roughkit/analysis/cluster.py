@@ -139,7 +139,9 @@ def sampled(
     with connected(str(settings.scheduler)):
         census = count_classes(Partitions(pieces, (partial(reader.as_spelt, names=[target]),)))
         drawn = draw_sample(Partitions(pieces, (reader.as_spelt,)), census, plan, holds_out=True)
-        batch = read_cells(RawRows(drawn.rows.X, drawn.rows.numbers), table, **settings.reading)
+        batch = read_cells(
+            RawRows(drawn.rows.X, drawn.rows.numbers), table, **settings.reading_with_by
+        )
         whole = learn_typed(batch.typed, batch.info)
         data = as_labelled(whole, batch.info, settings, drawn.rows.numbers)
 

@@ -5,17 +5,28 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from roughkit.analysis.prepare.frames import is_path, select
+from roughkit.analysis.prepare.frames import is_path, open_whole, select
+from roughkit.analysis.prepare.labelled import check_by
 from roughkit.analysis.summary import Evaluation
-from roughkit.analysis.validate.scores import Predictions, evaluation
-from roughkit.arrays import Array, Ints
-from roughkit.errors import InputError, option, warn
+from roughkit.analysis.validate.breakdown import Groups, groups_of
+from roughkit.analysis.validate.predictions import Predictions, Rows
+from roughkit.analysis.validate.scores import evaluation
+from roughkit.arrays import Array, Floats, Ints
+from roughkit.errors import InputError, check_column, option, warn
 from roughkit.io.output import PathLike
 from roughkit.io.read import read_as
 from roughkit.model.file import About, load_file
 from roughkit.model.pipelines import as_model
 from roughkit.model.record import Model
-from roughkit.table import UNSEEN, Column, Schema, Source, Table, as_source, encode_table
+from roughkit.table import (
+    UNSEEN,
+    Column,
+    Schema,
+    Source,
+    Table,
+    as_source,
+    encode_table,
+)
 from roughkit.table.encode import column_positions
 from roughkit.table.feed import noticing
 from roughkit.table.units import format_value
@@ -30,22 +41,26 @@ class NewRows(NamedTuple):
     truth: Ints
     classes: list[Any]
     unlabelled: int
+    groupings: list[Groups]
+    weights: Floats | None = None
 
 
 def score_rows(model: Model, rows: NewRows) -> tuple[Evaluation, Predictions]:
     with noticing():
-        predicted, confidence, deferred = model.decide(rows.source)
-    predictions = Predictions(rows.truth, predicted)
+        shares = model.probabilities(rows.source)
+    chosen, _, deferred = model.decide_from(shares)
+    scored = Rows(rows.truth, weights=rows.weights)
+    predictions = Predictions.of(model, scored, shares, chosen, deferred)
     scores = evaluation(
-        rows.target, rows.classes, predictions, confidence, model.decision, deferred
+        rows.target, rows.classes, predictions, model.decision, groupings=rows.groupings
     )
     return msgspec.structs.replace(scores, unlabelled=rows.unlabelled), predictions
 
 
 def read_new_rows(
-    table: Any, schema: Schema, classes: Array, about: About, **options: Any
+    table: Any, schema: Schema, classes: Array, about: About, by: str | None, **options: Any
 ) -> NewRows:
-    """Read the columns of `schema` and the target from a file or a frame."""
+    """Read the columns of `schema`, the target and the `by` column from a file or a frame."""
     target, spellings = about.target, tuple(about.target_spellings.items())
     if target is None:
         raise InputError(f"The model does not name its target. Name it with {option('target')}.")
@@ -53,8 +68,10 @@ def read_new_rows(
         raise InputError(f"The model learns from {target!r}, so it cannot be the target.")
     labels = Column(target, "nominal", categories=tuple(classes.tolist()), spellings=spellings)
     labels = msgspec.structs.replace(labels, missing=about.reading.missing if about.reading else ())
+    check_by(by, target)
+    as_text = [] if by is None or by in schema.positions else [Column(by, "nominal")]
     if is_path(table):
-        table, info = read_as(table, [*schema.columns, labels], about.reading, **options)
+        table, info = read_as(table, [*schema.columns, labels, *as_text], about.reading, **options)
         for sentence in info.warnings:
             warn(sentence)
     whole = as_source(table)
@@ -72,7 +89,16 @@ def read_new_rows(
         whole.n_rows - len(rows),
     )
     source = select(source, range(len(positions))) if positions else source
-    return NewRows(source, encoded, target, truth[rows], all_classes, unlabelled)
+    groupings = [] if by is None else [_groups(whole, by, rows, target, options)]
+    return NewRows(source, encoded, target, truth[rows], all_classes, unlabelled, groupings)
+
+
+def _groups(whole: Source, by: str, rows: Ints, target: str, options: dict[str, Any]) -> Groups:
+    """Group some rows by a column, whose text is typed as that of any table."""
+    check_column(by, whole.names, "by")
+    reading = {name: options[name] for name in options.keys() & {"missing", "decimal", "day_first"}}
+    table, _ = open_whole(select(whole, [whole.names.index(by)]), target, reading)
+    return groups_of(table.schema.columns[0], table.values[0, rows])
 
 
 def _truth(cells: Any, labels: Column) -> tuple[Ints, list[Any]]:
@@ -91,12 +117,14 @@ def _truth(cells: Any, labels: Column) -> tuple[Ints, list[Any]]:
     return truth, [*labels.categories, *names]
 
 
-def evaluate(model: PathLike, table: Any, target: str | None = None, **reading: Any) -> Evaluation:
+def evaluate(
+    model: PathLike, table: Any, target: str | None = None, by: str | None = None, **reading: Any
+) -> Evaluation:
     """Score a saved model on labelled rows. A class that it never saw counts as an error."""
     estimator, about = load_file(model)
     record, about = (
         as_model(estimator),
         msgspec.structs.replace(about, target=target or about.target),
     )
-    rows = read_new_rows(table, record.schema, record.predictor.classes, about, **reading)
+    rows = read_new_rows(table, record.schema, record.predictor.classes, about, by, **reading)
     return score_rows(record, rows)[0]

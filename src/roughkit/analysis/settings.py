@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from roughkit.io.info import Options
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -22,6 +24,7 @@ class Settings:
     max_error: float | None = None
     group: str | None = None
     time: str | None = None
+    by: str | None = None
     test: Any = None
     compare: bool = True
     n_jobs: int | None = None
@@ -35,6 +38,20 @@ class Settings:
         if isinstance(own.get("keep"), str):
             own["keep"] = [own["keep"]]
         return cls(**own, reading=options)
+
+    @property
+    def ignored(self) -> list[str]:
+        """The items of `ignore`. One that lists `by` among other names is split at its commas."""
+        found = []
+        for item in Options(ignore=self.reading.get("ignore", ())).ignore:
+            names = [name.strip() for name in item.split(",")]
+            found += names if self.by in names else [item]
+        return found
+
+    @property
+    def reading_with_by(self) -> dict[str, Any]:
+        """The options for reading a table that includes the `by` column, even if it is ignored."""
+        return {**self.reading, "ignore": [name for name in self.ignored if name != self.by]}
 
     def changed(self) -> dict[str, Any]:
         """Return the keyword options that differ from the defaults and can change the result."""

@@ -5,16 +5,20 @@ from typing import Any, Literal
 import msgspec
 
 from roughkit.model.rule import Rule
-from roughkit.model.scorecard import Scorecard
+from roughkit.model.scorecard import Line, Scorecard
 
 Verdict = Literal["better", "better than chance", "no better"]
+Interval = tuple[float, float]
+
+Count = int | float
+"""A number of rows, or the sum of their weights."""
 
 
 class ClassScore(msgspec.Struct, frozen=True):
     """One class on the scored rows. A share of no rows is None."""
 
     label: Any
-    rows: int
+    rows: Count
     recall: float | None
     precision: float | None
     deferred: float | None = None
@@ -31,28 +35,113 @@ class Deferral(msgspec.Struct, frozen=True):
     accepted_error: float | None
 
 
-class Evaluation(msgspec.Struct, frozen=True, kw_only=True):
-    """Scores on rows that the model had not seen, as fractions.
+class Outcomes(msgspec.Struct, frozen=True):
+    """The positive rows and then the others, by whether they were flagged, cleared or deferred."""
+
+    found: Count
+    missed: Count
+    deferred_positives: Count
+    false_alarms: Count
+    cleared: Count
+    deferred_others: Count
+
+    @property
+    def positives(self) -> Count:
+        return self.found + self.missed + self.deferred_positives
+
+    @property
+    def others(self) -> Count:
+        return self.false_alarms + self.cleared + self.deferred_others
+
+
+class Cutoff(msgspec.Struct, frozen=True):
+    """What flagging the rows whose probability of the positive class reaches `cutoff` would do."""
+
+    cutoff: float
+    flagged: float
+    sensitivity: float
+    specificity: float
+    ppv: float
+
+
+class Band(msgspec.Struct, frozen=True):
+    """The rows whose probability is from `low` to `high`: its mean, and the rate observed."""
+
+    low: float
+    high: float
+    rows: Count
+    predicted: float
+    observed: float
+    interval: Interval
+
+
+class Scores(msgspec.Struct, frozen=True, kw_only=True):
+    """Scores as fractions, with 95% intervals; `interval` is the accuracy's.
+
+    Those from `base_rate` on need a positive class: one of two, or one that was named. A deferred
+    row counts by the label that it would get. A share of no rows is None.
+    """
+
+    scored_rows: int
+    accuracy: float
+    interval: Interval
+    balanced_accuracy: float
+    auc: float | None
+    auc_interval: Interval | None
+    log_loss: float
+    brier: float
+    deferred: float | None
+    base_rate: float | None = None
+    predicted_rate: float | None = None
+    flagged: float | None = None
+    sensitivity: float | None = None
+    sensitivity_interval: Interval | None = None
+    specificity: float | None = None
+    specificity_interval: Interval | None = None
+    ppv: float | None = None
+    ppv_interval: Interval | None = None
+    npv: float | None = None
+    npv_interval: Interval | None = None
+
+
+class GroupScores(Scores, frozen=True, kw_only=True):
+    """The scores of the rows that have one value, range or period of a column; None is missing."""
+
+    column: str
+    value: str | None
+
+
+class Evaluation(Scores, frozen=True, kw_only=True):
+    """Scores on rows that the model had not seen.
 
     `confusion[i][j]` counts the rows of `classes[i]` that were given `classes[j]`. `curve` holds
-    pairs of a share deferred, least confident rows first, and the error on the rest.
+    pairs of a share deferred, least confident rows first, and the error on the rest, whose 90%
+    upper bounds are `curve_bounds`. `bands` are of the positive class's probability, or failing one
+    of the probability that the label is right.
     """
 
     target: str
     rows: int
     unlabelled: int
     classes: list[Any]
-    scored_rows: int
-    accuracy: float
-    interval: tuple[float, float]
-    balanced_accuracy: float
+    positive: Any
+    verdict: Verdict
     baseline: float
     majority: Any
-    verdict: Verdict
+    baseline_log_loss: float
+    baseline_brier: float
+    average_precision: float | None
+    decision: str | None
+    cutoff: float | None
+    outcomes: Outcomes | None
+    cutoffs: list[Cutoff]
+    bands: list[Band]
     per_class: list[ClassScore]
-    confusion: list[list[int]]
+    confusion: list[list[Count]]
     curve: list[tuple[float, float]]
+    curve_bounds: list[float]
     deferral: Deferral | None
+    by: list[GroupScores]
 
     @property
     def chance(self) -> float:
@@ -61,7 +150,10 @@ class Evaluation(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class ColumnScore(msgspec.Struct, frozen=True):
-    """A column with its reducer's score, and the number of folds that kept it."""
+    """A column with the number of folds that kept it.
+
+    `score` is the reducer's, or without one the column's mean absolute contribution in points.
+    """
 
     name: str
     kind: str
@@ -76,9 +168,24 @@ class Comparison(msgspec.Struct, frozen=True):
 
     name: str
     accuracy: float
-    interval: tuple[float, float]
+    interval: Interval
     balanced_accuracy: float
     note: str
+    auc: float | None = None
+    auc_interval: Interval | None = None
+
+
+class Example(msgspec.Struct, frozen=True, kw_only=True):
+    """A made-up row, and the scorecard's `lines` that it meets, which give `label` its `score`."""
+
+    values: dict[str, str | None]
+    label: Any
+    start: float
+    lines: list[Line]
+    score: float
+    probability: float
+    prediction: Any
+    deferred: bool
 
 
 class Contradiction(msgspec.Struct, frozen=True):
@@ -124,6 +231,7 @@ class Summary(Evaluation, frozen=True, kw_only=True):
     rules: list[Rule]
     legend: list[str]
     scorecard: Scorecard | None
+    example: Example | None
     folds: int
     validation: str
     comparisons: list[Comparison]

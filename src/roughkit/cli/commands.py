@@ -22,7 +22,7 @@ app = typer.Typer(
 )
 
 OutFolder = option(str, "DIR", "Write DIR/report.html and DIR/model.json.")
-NoCompare = switch("--no-compare", "Skip the tree, the forest and the model on all columns.")
+NoCompare = switch("--no-compare", "Skip the other models that are scored for comparison.")
 
 OutTable = option(str, "FILE", "A .csv, .tsv, .parquet or .xlsx file. Default: CSV on stdout.")
 Explain = switch("--explain", "Add a column with the rules that fired.")
@@ -122,7 +122,7 @@ def predict(
 
 
 @app.command()
-@taking(FILE)
+@taking(shared.BY, FILE)
 def evaluate(
     model: shared.Model,
     table: shared.Table,

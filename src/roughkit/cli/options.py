@@ -65,7 +65,8 @@ REDUCER = CLASS_WEIGHT | {
     "keep": option(list[str], "COL", "Keep this column whatever its score."),
     "reducer_param": option(list[str], "NAME=VALUE", "Set a parameter of the reducer."),
 }
-SCORING = {
+BY = {"by": option(str, "COL", "Give the scores again for each value or period of this column.")}
+SCORING = BY | {
     "max_error": option(float, "SHARE", "Defer rows until the rest have this error, such as 0.05."),
     "group": option(str, "COL", "Hold out the rows that share a value of this column together."),
     "time": option(str, "COL", "Score later rows by models that learnt from earlier ones."),

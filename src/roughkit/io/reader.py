@@ -69,7 +69,7 @@ class Reader:
             has = listed(self._table.names, 5, excerpt) if self._table.header else "no header"
             raise InputError(
                 f"{self._request.source} lacks {count(len(absent), 'column')} that the model "
-                f"needs: {listed(absent, 20, excerpt)}. It has {has}."
+                f"or an option needs: {listed(absent, 20, excerpt)}. It has {has}."
             )
         return [its[0] for its in found]
 

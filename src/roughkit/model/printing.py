@@ -58,7 +58,7 @@ def heaviest_first(rules: Sequence[Rule]) -> list[tuple[int, Rule]]:
 def grids(card: Scorecard, limit: int | None = None) -> Iterator[Grid]:
     """Yield the card's tables. A column is shown whole if any of its rules is within `limit`."""
     for section in card.sections:
-        outcome, lines = _outcome(card, section.label), _within(section.lines, limit)
+        outcome, lines = _outcome(card, section.label), within(section.lines, limit)
         header = ["points", "rows", "rate"]
         bands = [[*header, "band"]]
         for _, own in groupby(
@@ -83,7 +83,8 @@ def grids(card: Scorecard, limit: int | None = None) -> Iterator[Grid]:
         yield Grid(f"From points to the risk of {outcome}:", [["total", "risk"], *rows], ">>")
 
 
-def _within(lines: list[Line], limit: int | None) -> list[Line]:
+def within(lines: list[Line], limit: int | None) -> list[Line]:
+    """Return the lines behind the first `limit` rules, and the other bands of their columns."""
     if limit is None:
         return lines
     shown = [one for one in lines if min(one.rules, default=limit + 1) <= limit]

@@ -57,6 +57,16 @@ class Predictor(Record, frozen=True):
         """The same predictor, for a table of only the columns that it reads."""
         return self
 
+    @property
+    def class_sizes(self) -> Array:
+        """Each class's training rows. They are all alike if the record does not tell."""
+        return np.ones(len(self.classes))
+
+    @property
+    def positive(self) -> int:
+        """The class to find: the rarest, and on a tie the last."""
+        return len(self.classes) - 1 - int(self.class_sizes[::-1].argmin())
+
     def probabilities(self, source: Source, n_jobs: int | None = None) -> Floats:
         """Return each row's probability of each class."""
         raise NotImplementedError
@@ -133,6 +143,12 @@ class Model(msgspec.Struct, frozen=True, eq=False, dict=True):
             schema = step.schema.with_columns(step.columns_in(schema.columns))
         return schema
 
+    @property
+    def positive(self) -> int:
+        """The class to find, as an index: the decision's if it names one, else the rarest."""
+        named = None if self.decision is None else self.decision.positive
+        return self.predictor.positive if named is None else named
+
     def prepared(self, table: Any) -> Source:
         """Return a table that has the columns of `schema` as the predictor sees it."""
         source = as_source(table)
@@ -144,8 +160,13 @@ class Model(msgspec.Struct, frozen=True, eq=False, dict=True):
             source = as_source(step.transform(source))
         return source
 
+    def probabilities(self, table: Any) -> Floats:
+        return self.predictor.probabilities(self.prepared(table))
+
     def decide(self, table: Any) -> Decisions:
-        shares = self.predictor.probabilities(self.prepared(table))
+        return self.decide_from(self.probabilities(table))
+
+    def decide_from(self, shares: Floats) -> Decisions:
         predicted, deferred = shares.argmax(axis=1), None
         if self.decision is not None:
             predicted, deferred = self.decision.chosen(shares), self.decision.deferred(shares)

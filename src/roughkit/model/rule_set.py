@@ -89,10 +89,11 @@ class RuleSet(Predictor, frozen=True):
     def bands(self) -> list[Bands]:
         return bands_of(self.rules, self.schema)
 
-    @cached_property
-    def positive(self) -> int:
-        """Of two classes, the one whose score is shown: the rarer, and on a tie the second."""
-        return 1 if self.counts is None else int(self.counts[-1, 1] <= self.counts[-1, 0])
+    @property
+    def class_sizes(self) -> Array:
+        if self.is_voting:
+            return self.prior
+        return super().class_sizes if self.counts is None else self.counts[-1]
 
     def signs(self, code: int) -> Ints:
         """Return how a weight for each class counts in the score of one. Two share a score."""

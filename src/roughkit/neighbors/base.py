@@ -55,6 +55,10 @@ class TrainingRows(Predictor, frozen=True):
         vars(record).update({key: one for key, one in vars(self).items() if key != "narrowed"})
         return record
 
+    @property
+    def class_sizes(self) -> Ints:
+        return np.bincount(self.training_labels, minlength=len(self.classes))
+
     def _training_points(self, n_jobs: int | None) -> Points:
         """Place the training rows, having checked all that the kernels rely on."""
         values, labels = self.training_values, self.training_labels

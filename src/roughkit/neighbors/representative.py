@@ -50,6 +50,10 @@ class Representatives(Predictor, frozen=True):
 
     holds_training_rows: ClassVar[bool] = True
 
+    @property
+    def class_sizes(self) -> Array:
+        return self.class_counts
+
     def __post_init__(self) -> None:
         check_choice("tie_break", self.tie_break, TIE_BREAKS)
 

@@ -15,7 +15,7 @@ from roughkit.model.file import About, dumps, warn_of_training_rows
 from roughkit.report.folder import MODEL_FILE, REPORT_FILE, check_folder, write_together
 from roughkit.report.reproduce import as_command, as_python
 from roughkit.report.text import as_json, summary_text
-from roughkit.report.wording import cautions, verdict
+from roughkit.report.wording import cautions, conclusion
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,7 +34,7 @@ class Analysis:
 
     def to_json(self) -> str:
         summary = self.summary
-        return as_json(summary, conclusion=verdict(summary), cautions=cautions(summary))
+        return as_json(summary, conclusion=conclusion(summary), cautions=cautions(summary))
 
     def to_html(self) -> str:
         """Return the report: one page that needs no network and no script."""
@@ -80,8 +80,10 @@ def analyze(table: Any, target: Any = None, **options: Any) -> Analysis:
     max_error : defer rows until the error on the rest is at most this share.
     group : a column whose rows of equal value are held out together.
     time : a column by which only earlier rows are learnt from.
+    by : a column for each of whose values, ranges or periods the scores are given again. The model
+        learns from it unless it is also ignored, or is the group or time column.
     test : a second table, on which the final model is scored.
-    compare : False skips the tree, the forest and the model on all columns.
+    compare : False skips the other models that are scored for comparison.
     n_jobs : threads; None uses every core. The result does not depend on it.
     scheduler : the address of a Dask scheduler, whose workers read `table`, a folder of Parquet
         files. Only a sample of the rows comes to this process.

@@ -4,25 +4,25 @@ Its charts are markup, not Matplotlib's: importing that takes longer than most a
 """
 
 import math
+from collections import defaultdict
 from pathlib import PurePath
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from roughkit.analysis.summary import Summary
 from roughkit.errors import option
-from roughkit.model.printing import grids, heaviest_first
-from roughkit.report import wording
-from roughkit.report.text import CARD_RULES, PRINTED_RULES
+from roughkit.model.printing import heaviest_first, within
+from roughkit.model.rule import Rule
+from roughkit.model.scorecard import Line, Section
+from roughkit.report import charts, tables, wording
 from roughkit.table.units import format_value
-from roughkit.text import count, listed, percent, printable
+from roughkit.text import amount, count, decimal, percent, printable, quoted, span
 
 _MOST_RULES = 1_000
 _MOST_COLUMNS = 60
 _MOST_MATRIX_CLASSES = 30
-_DEFERRED_SHARES = (0, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7)
-_ERROR_STEPS = (0.001, 0.0025, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.15, 0.2, 0.25)
 
 
 def report_html(summary: Summary) -> str:
@@ -34,56 +34,56 @@ def report_html(summary: Summary) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {
-        "percent": percent,
-        "count": count,
-        "plain": lambda value: printable(format_value(value)),
-        "number": "{:,.10g}".format,
+        one.__name__: one for one in (amount, count, decimal, percent, quoted, span)
     }
-    lowest = min(
-        summary.baseline, summary.interval[0], *(one.interval[0] for one in summary.comparisons)
-    )
+    environment.filters["plain"] = lambda value: printable(format_value(value))
+    environment.globals |= {"wording": wording, "tables": tables, "charts": charts}
+    sections = summary.scorecard.sections if summary.scorecard else []
+    folds = [one.folds for one in summary.kept_columns]
     return environment.get_template("report.html").render(
         s=summary,
-        wording=wording,
-        listed=listed,
         option=option,
         file_name=PurePath(summary.source).name,
-        rules=heaviest_first(summary.rules),
-        grids=grids(summary.scorecard, CARD_RULES) if summary.scorecard else (),
-        shown_rules=PRINTED_RULES,
+        cards=[_card(section) for section in sections],
+        rules_by_class=_by_class(summary),
         most_rules=_MOST_RULES,
         most_columns=_MOST_COLUMNS,
-        is_unstable=np.median([one.folds for one in summary.kept_columns]) < summary.folds / 2,
+        is_unstable=bool(folds) and np.median(folds) < summary.folds / 2,
         has_matrix=len(summary.classes) <= _MOST_MATRIX_CLASSES,
-        confusions=_commonest_confusions(summary),
-        axis_start=max(math.floor(10 * lowest - 0.3) / 10, 0),
-        trade_offs=_trade_offs(summary),
-        error_step=_error_step(summary),
+        **_comparison(summary),
     )
 
 
-def _commonest_confusions(summary: Summary) -> list[tuple[Any, Any, int]]:
-    """Return the true class, the class given and the count, for the largest mistakes."""
-    mistakes = np.array(summary.confusion)
-    np.fill_diagonal(mistakes, 0)
-    largest = np.unravel_index(np.argsort(-mistakes, None, kind="stable")[:15], mistakes.shape)
-    return [
-        (summary.classes[true], summary.classes[given], int(mistakes[true, given]))
-        for true, given in zip(*largest, strict=True)
-        if mistakes[true, given]
-    ]
+class _Card(NamedTuple):
+    """A section's lines by column, the widest in points first, and the points that fill a bar."""
+
+    section: Section
+    columns: list[list[Line]]
+    rules: list[Line]
+    most_points: float
 
 
-def _trade_offs(summary: Summary) -> list[tuple[float, float]]:
-    """Return the points of the curve that are nearest to a few round shares."""
-    points = (min(summary.curve, key=lambda at: abs(at[0] - share)) for share in _DEFERRED_SHARES)
-    return list(dict.fromkeys(points))
+def _card(section: Section) -> _Card:
+    lines, by_column = within(section.lines, _MOST_RULES), defaultdict(list)
+    for line in lines:
+        by_column[line.column].append(line)
+    rules = by_column.pop(None, [])
+    columns = sorted(by_column.values(), key=lambda own: -np.ptp([one.points for one in own]))
+    return _Card(section, columns, rules, max((abs(one.points) for one in lines), default=0) or 1)
 
 
-def _error_step(summary: Summary) -> float:
-    """Return a round step for the error axis, four of which hold the curve and the target."""
-    marks = (
-        (summary.deferral.max_error, summary.deferral.accepted_error) if summary.deferral else ()
-    )
-    top = max(*(error for _, error in summary.curve), *filter(None, marks), 0)
-    return next(step for step in _ERROR_STEPS if 4 * step >= top)
+def _by_class(summary: Summary) -> list[tuple[Any, list[tuple[int, Rule]]]]:
+    """Return each class that has rules, with the heaviest of them and their numbers."""
+    by_class = defaultdict(list)
+    for number, rule in heaviest_first(summary.rules)[:_MOST_RULES]:
+        by_class[rule.label].append((number, rule))
+    return [(label, by_class[label]) for label in summary.classes if label in by_class]
+
+
+def _comparison(summary: Summary) -> dict[str, Any]:
+    """Return the score by which the models are compared, and where its axis begins."""
+    by_auc = summary.positive is not None and summary.auc is not None
+    models: list[Any] = [summary, *summary.comparisons]
+    intervals = [one.auc_interval if by_auc else one.interval for one in models]
+    lowest = min(0.5 if by_auc else summary.baseline, *(one[0] for one in intervals if one))
+    return {"by_auc": by_auc, "axis_start": max(math.floor(10 * lowest - 0.3) / 10, 0)}

@@ -9,10 +9,10 @@ import msgspec
 
 from roughkit.analysis.summary import ColumnScore, Comparison, Evaluation, Summary
 from roughkit.io.output import PathLike
-from roughkit.model.printing import model_lines
-from roughkit.report import wording
+from roughkit.model.printing import Grid, model_lines
+from roughkit.report import tables, wording
 from roughkit.report.folder import MODEL_FILE, REPORT_FILE
-from roughkit.text import aligned, count, listed, percent, printable, quoted
+from roughkit.text import aligned, count, listed, printable, quoted
 
 PRINTED_RULES = 20
 CARD_RULES = 50
@@ -44,12 +44,16 @@ def heading(result: Any) -> list[str]:
     ]
 
 
-def column_lines(columns: Sequence[ColumnScore], of: int, folds: int = 0) -> list[str]:
+def column_lines(
+    columns: Sequence[ColumnScore], of: int, folds: int = 0, score: str = "score"
+) -> list[str]:
     title = f"Kept {len(columns):,} of {count(of, 'column')}:"
+    if not columns:
+        return [f"Kept none of {count(of, 'column')}."]
     if columns[0].score is None:
         return [f"{title} {listed([column.name for column in columns], _PRINTED_COLUMNS)}."]
     has_stand_ins = any(column.stand_ins for column in columns)
-    rows = [["column", "score", "kept in", "could stand in" if has_stand_ins else ""]]
+    rows = [["column", score, "kept in", "could stand in" if has_stand_ins else ""]]
     for one in columns:
         stability = f"{one.folds} of {count(folds, 'fold')}"
         rows.append([quoted(one.name), f"{one.score:.3f}", stability, listed(one.stand_ins, 3)])
@@ -69,51 +73,38 @@ def summary_text(summary: Summary, folder: PathLike | None = None) -> str:
         )
         limit = CARD_RULES if summary.scorecard else PRINTED_RULES
         rules = model_lines(summary.rules, summary.legend, summary.scorecard, limit, f": {where}")
+    unit = "score" if summary.reducer else "mean points"
     return paragraphs(
         heading(summary) + wording.repeats(summary.twins),
-        [wording.verdict(summary), *(f"Caution: {one}" for one in wording.cautions(summary))],
-        column_lines(summary.kept_columns, summary.columns, summary.folds),
+        [wording.conclusion(summary), *(f"Caution: {one}" for one in wording.cautions(summary))],
+        column_lines(summary.kept_columns, summary.columns, summary.folds, unit),
         rules,
-        [f"Scores from {summary.validation}:", *_score_lines(summary, summary.comparisons)],
-        _class_lines(summary),
+        *_score_blocks(summary, summary.comparisons, f"Scores from {summary.validation}"),
         [f"Wrote {report} and {model}."] if folder else [],
     )
 
 
 def evaluation_text(scores: Evaluation) -> str:
-    return paragraphs(
-        [
-            f"Target: {quoted(scores.target)}, in {count(scores.rows, 'row')}.",
-            *wording.left_out(scores.unlabelled, {}),
-            wording.verdict(scores),
-        ],
-        _score_lines(scores, []),
-        _class_lines(scores),
-    )
-
-
-def _score_lines(scores: Evaluation, others: list[Comparison]) -> list[str]:
-    def row(name: str, one: Evaluation | Comparison) -> list[str]:
-        interval = " to ".join(map(percent, one.interval))
-        return [name, percent(one.accuracy), interval, percent(one.balanced_accuracy)]
-
-    rows = [
-        ["", "accuracy", "95% interval", "balanced accuracy", ""],
-        [*row("This model", scores), ""],
-        ["Baseline", percent(scores.baseline), "", percent(scores.chance), "the majority class"],
-        *([*row(one.name, one), one.note] for one in others),
+    opening = [
+        f"Target: {quoted(scores.target)}, in {count(scores.rows, 'row')}.",
+        *wording.left_out(scores.unlabelled, {}),
+        wording.conclusion(scores),
     ]
-    return aligned(rows, "<>>><")
+    return paragraphs(opening, *_score_blocks(scores, [], "Scores"))
 
 
-def _class_lines(scores: Evaluation) -> list[str]:
-    classes = scores.per_class
-    if len(classes) > _PRINTED_CLASSES:
-        classes = sorted(classes, key=lambda one: 2 if one.recall is None else one.recall)
-    rows = [["class", "rows", "recall", "precision", "deferred", "error on the rest"]]
-    for one in classes:
-        shares = one.recall, one.precision, one.deferred, one.accepted_error
-        rows.append([quoted(one.label), f"{one.rows:,}", *map(percent, shares)])
-    rows = [row[: 6 if scores.deferral else 4] for row in rows]
-    lines = aligned(rows, "<>>>>>", _PRINTED_CLASSES, ", with higher recall")
-    return lines + ([wording.deferring(scores.deferral)] if scores.deferral else [])
+def _score_blocks(scores: Evaluation, others: list[Comparison], title: str) -> list[list[str]]:
+    models = tables.models(scores, others)._replace(title=title)
+    blocks = [_lines(models), _lines(tables.probabilities(scores))]
+    if scores.positive is not None:
+        blocks += [_lines(tables.bands(scores)), _lines(tables.decision(scores))]
+    if scores.positive is None or scores.deferral or len(scores.classes) > 2:
+        by_class = tables.classes(scores, worst_first=len(scores.classes) > _PRINTED_CLASSES)
+        blocks.append(aligned(*by_class[1:], _PRINTED_CLASSES, ", with higher recall"))
+    if scores.positive is not None or scores.decision:
+        blocks[-1].append(wording.deciding(scores))
+    return blocks + [_lines(one) for one in tables.groups(scores)]
+
+
+def _lines(grid: Grid) -> list[str]:
+    return [f"{grid.title}:", *aligned(grid.rows, grid.sides)]

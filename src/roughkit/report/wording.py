@@ -4,15 +4,17 @@ import datetime as dt
 from collections import defaultdict
 from collections.abc import Mapping
 
-from roughkit.analysis.summary import Deferral, Duplicates, Evaluation, Summary
+import numpy as np
+
+from roughkit.analysis.summary import ClassScore, Duplicates, Evaluation, Summary
 from roughkit.errors import option
 from roughkit.model.rule import Condition, Rule
 from roughkit.table.units import format_value
-from roughkit.text import count, listed, percent, printable, quoted
+from roughkit.text import amount, count, listed, percent, printable, quoted
 
 _FEW_ROWS = 5
-_LOPSIDED = 0.7
-"""With a majority class of more than this share, accuracy alone says too little."""
+_RARE = 0.8
+"""A class is rare if it has less than this much of an even share of the rows."""
 
 _PHRASES = {
     "<": "below",
@@ -26,40 +28,121 @@ _PHRASES = {
 _PHRASES_IN_TIME = {"<": "before", "<=": "no later than", ">": "after", ">=": "no earlier than"}
 
 
+def conclusion(scores: Evaluation) -> str:
+    return f"{verdict(scores)} {outcome(scores)}"
+
+
 def verdict(scores: Evaluation) -> str:
+    """Say whether the model is worth using, by the one score that suits the task."""
     rows = "these rows"
     if isinstance(scores, Summary):
         rows = "the test rows" if scores.seen_test_rows else "rows that it had not seen"
-    guess = f"always answering {quoted(scores.majority)}"
-    accuracy, baseline = percent(scores.accuracy), percent(scores.baseline)
-    balanced, chance = percent(scores.balanced_accuracy), percent(scores.chance)
-    if scores.verdict == "better":
-        overall = f"The model is right on {accuracy} of {rows}, against {baseline} for {guess}."
-        by_class = f" Counting every class alike, it is right on {balanced}."
-        return overall + by_class * (scores.baseline > _LOPSIDED)
-    if scores.verdict == "better than chance":
-        return (
-            f"Counting every class alike, the model is right on {balanced} of {rows}, against "
-            f"{chance} by chance. Counting every row alike it has no clear lead: {accuracy}, "
-            f"against {baseline} for {guess}."
+    if is_judged_by_auc(scores):
+        subject = (
+            "the classes" if scores.positive is None else f"the class {quoted(scores.positive)}"
         )
-    lead = ", a lead that chance could give" if scores.accuracy > scores.baseline else ""
-    return (
-        f"Found nothing better than the baseline: the model is right on {accuracy} of {rows}, "
-        f"against {baseline} for {guess}{lead}."
-    )
+        found = f"on {rows} it picks out {subject} with an AUC of {scores.auc:.2f}"
+        found += ", where guessing gives 0.50 and perfection 1"
+        is_ahead = (scores.auc or 0) > 0.5
+    else:
+        found = (
+            f"it is right on {percent(scores.accuracy)} of {rows}, against "
+            f"{percent(scores.baseline)} for always answering {quoted(scores.majority)}"
+        )
+        is_ahead = scores.accuracy > scores.baseline
+    if scores.verdict == "better":
+        return f"The model is worth using: {found}."
+    if scores.verdict == "better than chance":
+        return f"The model's ranking is worth using, but its probabilities are not: {found}."
+    lead = ", and a lead so small may be chance" if is_ahead else ""
+    return f"The model found nothing better than the baseline: {found}{lead}."
 
 
-def deferring(deferral: Deferral) -> str:
-    if deferral.deferred == deferral.threshold == 0:
-        return deferral.reason
-    if deferral.accepted_error is None:
-        outcome = " In the test, every scored row was deferred: expect few to be accepted."
-        return deferral.reason + ("" if deferral.threshold is None else outcome)
-    return (
-        f"{deferral.reason} That deferred {percent(deferral.deferred)} of the scored rows, and "
-        f"{percent(deferral.accepted_error)} of the rest were wrong."
-    )
+def is_judged_by_auc(scores: Evaluation) -> bool:
+    """Past two classes, accuracy is the plainer score, unless the verdict does not rest on it."""
+    is_about_ranking = scores.verdict != "no better" and scores.interval[0] <= scores.baseline
+    return scores.auc is not None and (scores.positive is not None or is_about_ranking)
+
+
+def outcome(scores: Evaluation) -> str:
+    """Say what the model finds and misses, in counts."""
+    if (own := scores.outcomes) is not None:
+        defers, waiting = (
+            f"defers {amount(rows)} and " if rows else ""
+            for rows in (own.deferred_positives, own.deferred_others)
+        )
+        return (
+            f"Of {_rows_of(own.positives, scores.positive)} it finds {amount(own.found)}"
+            f"{', ' if defers else ' and '}{defers}misses {amount(own.missed)}; of the other "
+            f"{amount(own.others)} it {waiting}wrongly flags {amount(own.false_alarms)}."
+        )
+    total, right = np.sum(scores.confusion), np.trace(scores.confusion)
+    text = f"It gets {amount(right)} of {amount(total)} rows right"
+    for truth, answer, rows in commonest_confusions(scores, 1):
+        text += (
+            f" and {amount(total - right)} wrong, most often by taking {quoted(truth)} for "
+            f"{quoted(answer)} ({count(round(rows, 1), 'row')})"
+        )
+    return f"{text}."
+
+
+def _rows_of(rows: float, label: object) -> str:
+    return f"the {count(round(rows, 1), 'row')} of class {quoted(label)}"
+
+
+def commonest_confusions(scores: Evaluation, limit: int) -> list[tuple[object, object, float]]:
+    """Return the true class, the class given and the count, for the largest mistakes."""
+    mistakes = np.array(scores.confusion)
+    np.fill_diagonal(mistakes, 0)
+    largest = np.unravel_index(np.argsort(-mistakes, None, kind="stable")[:limit], mistakes.shape)
+    return [
+        (scores.classes[true], scores.classes[given], mistakes[true, given].item())
+        for true, given in zip(*largest, strict=True)
+        if mistakes[true, given]
+    ]
+
+
+def deciding(scores: Evaluation) -> str:
+    """Say how rows are decided, and what deferring did: first of all, to a rare class."""
+    if scores.decision is None:
+        if scores.positive is None:
+            return "A row gets its likeliest class."
+        return f"A row is flagged if {quoted(scores.positive)} is its likelier class."
+    own = scores.deferral
+    if own is None or not (own.deferred or own.max_error):
+        return scores.decision
+    if own.accepted_error is None:
+        tested = " In the test, every scored row was deferred: expect few to be accepted."
+        return own.reason + ("" if own.threshold is None else tested)
+    sentences = [own.reason]
+    if rare := _rare_class(scores):
+        through = amount(rare.rows * _let_through(rare))
+        sentences.insert(
+            0,
+            f"The model lets through {through} of {_rows_of(rare.rows, rare.label)} "
+            f"({percent(_let_through(rare))}): they get a wrong label and are not deferred.",
+        )
+    if own.deferred:
+        sentences.append(
+            f"That deferred {percent(own.deferred)} of the scored rows, and "
+            f"{percent(own.accepted_error)} of the rest were wrong."
+        )
+    return " ".join(sentences)
+
+
+def _rare_class(scores: Evaluation) -> ClassScore | None:
+    """Return the class whose errors an overall error rate hides, if there is one."""
+    present = [one for one in scores.per_class if one.rows]
+    rarest = min(present, key=lambda one: (one.label != scores.positive, one.rows))
+    even_share = scores.chance * sum(one.rows for one in present)
+    return rarest if rarest.rows < _RARE * even_share else None
+
+
+def _let_through(one: ClassScore) -> float:
+    """Return the share of a class that got a wrong label without being deferred."""
+    if one.deferred is None:
+        return 1 - (one.recall or 0)
+    return (1 - one.deferred) * (one.accepted_error or 0)
 
 
 def cautions(summary: Summary) -> list[str]:
@@ -91,7 +174,7 @@ def cautions(summary: Summary) -> list[str]:
         )
     if few := [one.label for one in summary.per_class if 0 < one.rows < _FEW_ROWS]:
         found.append(f"Too few rows (under {_FEW_ROWS}) to judge the class {listed(few)}.")
-    missed = [one for one in summary.per_class if one.rows >= 10 and (one.recall or 0) < 0.25]
+    missed = [one for one in summary.per_class if one.rows >= 10 and _let_through(one) > 0.75]
     if missed and summary.verdict != "no better":
         is_rare = min(one.rows for one in missed) < summary.chance * summary.scored_rows / 2
         can_help = is_rare and "class_weight" not in summary.model
@@ -131,7 +214,12 @@ def premise_parts(rule: Rule) -> list[tuple[str, str]]:
 
 def _phrase(condition: Condition) -> str:
     values = condition.value if condition.op == "in" else [condition.value]
-    shown = [quoted(format_value(value)) for value in values if value is not None]
+    # Without its quotes, a category such as "missing" or "not employed" reads as an operator.
+    shown = [
+        f"“{printable(value)}”" if isinstance(value, str) else format_value(value)
+        for value in values
+        if value is not None
+    ]
     if condition.op == "in":
         return " or ".join(shown) if len(shown) < 3 else f"one of {', '.join(shown)}"
     phrases = _PHRASES | (_PHRASES_IN_TIME if isinstance(values[0], dt.date | dt.time) else {})

@@ -27,6 +27,7 @@ class Labelled:
 
     `row_numbers` are their places in the whole table, from 1. `groups` and `times` are the
     encoded columns named by those options. `possible_groups` are columns that `group` may need.
+    `time` and `by` hold those options' columns alone, and `weights` the rows' sample weights.
     """
 
     table: Table
@@ -40,6 +41,9 @@ class Labelled:
     possible_groups: list[str]
     times: Floats | None
     info: TableInfo
+    time: Table | None = None
+    by: Table | None = None
+    weights: Floats | None = None
 
     @cached_property
     def y(self) -> Array:
@@ -61,7 +65,7 @@ class Labelled:
 def read_labelled(table: Any, settings: Settings) -> Labelled:
     """Read a file or take a frame, and refuse what no class can be learnt from."""
     with task("Reading the table"):
-        whole, info = open_whole(table, settings.target, settings.reading)
+        whole, info = open_whole(table, settings.target, settings.reading_with_by)
         return as_labelled(whole, info, settings, np.arange(1, whole.n_rows + 1))
 
 
@@ -69,7 +73,9 @@ def as_labelled(whole: Table, info: TableInfo, settings: Settings, numbers: Ints
     """Make ready the rows that have those `numbers` in the whole table."""
     for sentence in info.warnings:
         warn(sentence)
+    whole, info, by = _part_by(whole, info, settings)
     target, column, encoded = _target(whole, info, settings.target)
+    check_by(settings.by, target)
     rows = np.flatnonzero(~np.isnan(encoded))
     classes, labels = checked_classes(column, encoded[rows], whole)
     if len(rows) < whole.n_rows:
@@ -100,10 +106,34 @@ def as_labelled(whole: Table, info: TableInfo, settings: Settings, numbers: Ints
         groups=_encoded(whole, settings.group),
         possible_groups=[name for name in repeated if name != target],
         times=_times(whole, settings.time, rows),
+        time=_alone(whole, settings.time),
+        by=by and by.take(rows),
         info=msgspec.structs.replace(
             info, spellings={**info.spellings, target: dict(column.spellings)}
         ),
     )
+
+
+def _part_by(
+    whole: Table, info: TableInfo, settings: Settings
+) -> tuple[Table, TableInfo, Table | None]:
+    """Take out the column to score by. If it is ignored, it was read for this alone."""
+    if (name := settings.by) is None:
+        return whole, info, None
+    check_column(name, whole.schema.positions, "by")
+    by = _alone(whole, name)
+    if name in settings.ignored:
+        whole = whole.select([at for at, one in enumerate(whole.schema.names) if one != name])
+        info = msgspec.structs.replace(info, ignored=(*info.ignored, name))
+    return whole, info, by
+
+
+def check_by(name: str | None, target: str) -> None:
+    if name == target:
+        raise InputError(
+            f"{option('by')} names the target, {target!r}, whose classes are scored already. "
+            "Name another column."
+        )
 
 
 def _position(table: Table, info: TableInfo, name: str, role: str) -> int:
@@ -148,6 +178,10 @@ def _set_aside(
         del useless[counting[0]]  # the only column there is must be the measurement
     ignored |= {names[at]: why for at, why in sorted(useless.items()) if names[at] not in roles}
     return ignored | {name: f"the {role} column" for role, name in named if name is not None}
+
+
+def _alone(table: Table, name: str | None) -> Table | None:
+    return None if name is None else table.select([table.schema.positions[name]])
 
 
 def _encoded(table: Table, name: str | None) -> Floats | None:

@@ -1,23 +1,33 @@
-"""The yardsticks: the same model on all columns, a tree and a forest."""
+"""The yardsticks: the same model on all columns, and four of scikit-learn's."""
 
+import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from operator import call
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import gen_batches
+from sklearn.utils.class_weight import compute_sample_weight
+from threadpoolctl import ThreadpoolController
 
 from roughkit.analysis.prepare.labelled import Labelled
 from roughkit.analysis.settings import Settings
 from roughkit.analysis.summary import Comparison
-from roughkit.analysis.validate.scores import Predictions
-from roughkit.arrays import Array, Floats, Ints
+from roughkit.analysis.validate.predictions import Predictions
+from roughkit.analysis.validate.ranking import Auc, auc_of
+from roughkit.arrays import Bools, Floats, Ints
 from roughkit.runtime.threads import run_each
-from roughkit.table import Source, Table
+from roughkit.table import Schema, Source, Table
 from roughkit.table.folds import MOST_ROWS_FOR_FOLDS
 from roughkit.table.sampling import class_quotas, draw_rows
 from roughkit.text import count
@@ -29,6 +39,18 @@ _ROWS_A_TREE = 5_000
 _ONE_HOT_VALUES = 16
 _MOST_CELLS = 10_000_000  # class shares that a forest holds at once; no result depends on it
 
+# The budget of the linear model and of boosting is in sizes, since a clock would make the result
+# depend on the machine. They have a score for each class, or one for two classes.
+_MOST_SCORES, _MOST_COEFFICIENTS = 5, 100  # scores, and scores × columns; past these they sit out
+_BOOSTED_CELLS = 1_000_000  # rows × encoded columns × scores, in all folds
+_LINEAR_CELLS = 5_000_000
+_FEWEST_ROWS = 2_000  # a smaller sample saves no time
+
+_thread_pools = cache(ThreadpoolController)
+
+Learner = Callable[[Floats, Ints, Floats | None, Floats], Floats]
+"""From rows, their classes and weights, and new rows, to the new rows' probabilities."""
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -37,6 +59,13 @@ class Trial:
     train: Ints
     source: Source
     table: Table
+
+
+class _Yardstick(NamedTuple):
+    name: str
+    note: str
+    probabilities: Callable[[Trial], Floats]
+    trials: list[Trial]
 
 
 def compare(
@@ -52,73 +81,149 @@ def compare(
 
     If the trials `are_alike`, as groups and periods are not, the slow peers may skip some.
     """
-    is_sampled = len(data.labels) > MOST_ROWS_FOR_FOLDS
-    if is_sampled:
-        trials = [replace(one, train=_sample(data.labels, one.train)) for one in trials]
-    longest = max(len(one.train) for one in trials)
-    forest = RandomForestClassifier(
-        _TREES, max_samples=_ROWS_A_TREE if longest > _ROWS_A_TREE else None
-    )
-    tree = DecisionTreeClassifier(min_samples_leaf=3)
-    for peer in (forest, tree):
-        peer.set_params(random_state=0, class_weight=settings.class_weight)
-
+    sizes = [len(one.train) for one in trials]
+    if len(data.labels) > MOST_ROWS_FOR_FOLDS:
+        trials = _sampled(data.labels, trials, SAMPLE_ROWS)
     few = trials[: -(-_ENOUGH_ROWS // trials[0].table.n_rows)] if are_alike else trials
-    each_tree = f", each on {_ROWS_A_TREE:,} rows" if forest.max_samples else ""
-    yardsticks = [
-        ("Decision tree", "at least 3 rows a leaf", partial(_by_peer, tree, data), few),
-        ("Random forest", f"{_TREES} trees{each_tree}", partial(_by_peer, forest, data), few),
-    ]
+    yardsticks = _peers(data, few, settings)
     if on_all_columns is not None:
         note = f"the same method on {count(data.table.n_columns, 'column')}"
-        yardsticks.append(("All columns", note, partial(_by_model, on_all_columns, data), trials))
-    jobs = [partial(run, trial) for *_, run, own in yardsticks for trial in own]
-    results = iter(run_each(call, jobs, settings.n_jobs, "Comparing with other models"))
+        on_all = partial(_by_model, on_all_columns, data)
+        yardsticks.insert(0, _Yardstick("All columns", note, on_all, trials))
+
+    jobs = [
+        partial(_answers, data, one, trial, ours.positive)
+        for one in yardsticks
+        for trial in one.trials
+    ]
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        results = iter(run_each(call, jobs, settings.n_jobs, "Comparing with other models"))
 
     comparisons = []
     for name, note, _, own in yardsticks:
-        codes = np.searchsorted(data.classes, np.concatenate([next(results) for _ in own]))
-        units = None if ours.units is None else ours.units[: len(codes)]
-        theirs = Predictions(ours.truth[: len(codes)], codes, units)
-        note += f", from a sample of {count(longest, 'row')}" if is_sampled else ""
+        chosen, risks = map(np.concatenate, zip(*(next(results) for _ in own), strict=True))
+        rows = ours.rows.take(slice(len(chosen)))
+        right = rows.truth == chosen
+        auc = Auc() if ours.positive is None else auc_of(rows, {ours.positive: risks})
+        if (n_rows := max(len(one.train) for one in own)) < max(sizes[: len(own)]):
+            note += f", from a sample of {count(n_rows, 'row')}"
         note += f", in {len(own)} of the {len(trials)} folds" if len(own) < len(trials) else ""
-        scores = theirs.accuracy, theirs.interval(), theirs.balanced_accuracy
-        comparisons.append(Comparison(name, *scores, note))
-    return comparisons[2:] + comparisons[:2]  # run slowest first, shown nearest first
+        scores = rows.mean(right), rows.interval(right), rows.balanced(right)
+        comparisons.append(Comparison(name, *scores, note, auc.value, auc.interval))
+    return comparisons
 
 
-def _sample(labels: Ints, rows: Ints) -> Ints:
-    sizes = np.bincount(labels[rows])
-    quotas = class_quotas(sizes, sizes, SAMPLE_ROWS, fewest=10)
-    return np.sort(rows[draw_rows(labels[rows], quotas, random_state=0)])
+def _peers(data: Labelled, trials: list[Trial], settings: Settings) -> list[_Yardstick]:
+    def peer(name: str, note: str, learner: Learner, own: list[Trial]) -> _Yardstick:
+        return _Yardstick(name, note, partial(_by_peer, learner, data, settings.class_weight), own)
+
+    k, schema = len(data.classes), data.table.schema
+    n_scores = k if k > 2 else 1
+    is_affordable = n_scores <= min(_MOST_SCORES, _MOST_COEFFICIENTS / data.table.n_columns)
+    is_long = max(len(one.train) for one in trials) > _ROWS_A_TREE
+    n_trees = _TREES // 2 if is_long and is_affordable else _TREES  # which pays for the other two
+    each_tree = f", each on {_ROWS_A_TREE:,} rows" if is_long else ""
+    peers = [
+        peer("Decision tree", "at least 3 rows a leaf", _tree, trials),
+        peer("Random forest", f"{n_trees} trees{each_tree}", partial(_forest, n_trees), trials),
+    ]
+    if not is_affordable:
+        return peers
+    width = int(
+        np.where(_is_one_hot(schema), schema.n_categories.clip(max=_ONE_HOT_VALUES), 1).sum()
+    )
+
+    def within(cells: int) -> list[Trial]:
+        n_rows = max(cells // (len(trials) * width * n_scores), _FEWEST_ROWS)
+        return _sampled(data.labels, trials, n_rows)
+
+    return [
+        *peers,
+        peer("Logistic regression", "on standardised columns", _logistic, within(_LINEAR_CELLS)),
+        peer(
+            "Gradient boosting", f"{_TREES} rounds of 8 leaves", _boosting, within(_BOOSTED_CELLS)
+        ),
+    ]
 
 
-def _by_model(model: Any, data: Labelled, trial: Trial) -> Array:
-    return clone(model).fit(data.take(trial.train), data.y[trial.train]).predict(trial.source)
+def _sampled(labels: Ints, trials: list[Trial], n_rows: int) -> list[Trial]:
+    def sample(rows: Ints) -> Ints:
+        sizes = np.bincount(labels[rows])
+        quotas = class_quotas(sizes, sizes, n_rows, fewest=10)
+        return np.sort(rows[draw_rows(labels[rows], quotas, random_state=0)])
+
+    return [replace(one, train=sample(one.train)) for one in trials]
 
 
-def _by_peer(peer: Any, data: Labelled, trial: Trial) -> Array:
+def _answers(
+    data: Labelled, yardstick: _Yardstick, trial: Trial, positive: int | None
+) -> tuple[Ints, Floats]:
+    """Return the new rows' labels, and their probabilities of the positive class."""
+    learnt = np.unique(data.labels[trial.train])
+    shares = yardstick.probabilities(trial) if len(learnt) > 1 else np.ones((trial.table.n_rows, 1))
+    return learnt[shares.argmax(axis=1)], shares @ (learnt == positive)
+
+
+def _by_model(model: Any, data: Labelled, trial: Trial) -> Floats:
+    weights = {} if data.weights is None else {"sample_weight": data.weights[trial.train]}
+    fitted = clone(model).fit(data.take(trial.train), data.y[trial.train], **weights)
+    return fitted.predict_proba(trial.source)
+
+
+def _by_peer(learner: Learner, data: Labelled, class_weight: Any, trial: Trial) -> Floats:
     training = data.table.take(trial.train)
-    nominal = np.flatnonzero(~training.schema.ordered & (training.schema.n_categories > 2))
+    nominal = np.flatnonzero(_is_one_hot(training.schema))
     common = {at: _commonest(training.values[at]) for at in nominal.tolist()}
-    X, y, new = _as_numbers(training, common), data.y[trial.train], _as_numbers(trial.table, common)
-    if isinstance(peer, RandomForestClassifier):
-        return _by_forest(clone(peer), X, y, new)
-    return clone(peer).fit(X, y).predict(new)
+    weights = None if data.weights is None else data.weights[trial.train]
+    if class_weight is not None:
+        by_class = compute_sample_weight(class_weight, data.y[trial.train])
+        weights = by_class if weights is None else by_class * weights
+    X, new = _as_numbers(training, common), _as_numbers(trial.table, common)
+    return learner(
+        X, data.labels[trial.train], None if weights is None else weights / weights.mean(), new
+    )
 
 
-def _by_forest(forest: RandomForestClassifier, X: Floats, y: Array, new: Floats) -> Array:
+def _tree(X: Floats, y: Ints, weights: Floats | None, new: Floats) -> Floats:
+    tree = DecisionTreeClassifier(min_samples_leaf=3, random_state=0)
+    return tree.fit(X, y, weights).predict_proba(new)
+
+
+def _forest(n_trees: int, X: Floats, y: Ints, weights: Floats | None, new: Floats) -> Floats:
     """Grow the forest a few trees at a time, since every node holds a share of every class."""
-    classes = np.unique(y)
-    rows_at_once = max(_MOST_CELLS // len(classes), 1)
-    votes = np.zeros((len(new), len(classes)))
+    votes = np.zeros((len(new), len(np.unique(y))))
+    rows_at_once = max(_MOST_CELLS // votes.shape[1], 1)
     # One generator for all batches gives the trees of the whole forest.
-    forest.set_params(random_state=np.random.RandomState(0))
-    for trees in gen_batches(_TREES, max(rows_at_once // min(len(y), _ROWS_A_TREE), 1)):
-        forest.set_params(n_estimators=trees.stop - trees.start).fit(X, y)
+    forest = RandomForestClassifier(
+        max_samples=_ROWS_A_TREE if len(y) > _ROWS_A_TREE else None,
+        random_state=np.random.RandomState(0),
+    )
+    for trees in gen_batches(n_trees, max(rows_at_once // min(len(y), _ROWS_A_TREE), 1)):
+        forest.set_params(n_estimators=trees.stop - trees.start).fit(X, y, weights)
         for rows in gen_batches(len(new), rows_at_once):
-            votes[rows] += forest.n_estimators * forest.predict_proba(new[rows])
-    return classes[votes.argmax(axis=1)]
+            votes[rows] += forest.n_estimators / n_trees * forest.predict_proba(new[rows])
+    return votes
+
+
+def _logistic(X: Floats, y: Ints, weights: Floats | None, new: Floats) -> Floats:
+    filled = SimpleImputer(add_indicator=True, keep_empty_features=True)
+    model = make_pipeline(filled, StandardScaler(), LogisticRegression())
+    model.fit(X.astype(float), y, logisticregression__sample_weight=weights)
+    return model.predict_proba(new.astype(float))
+
+
+def _boosting(X: Floats, y: Ints, weights: Floats | None, new: Floats) -> Floats:
+    model = HistGradientBoostingClassifier(
+        max_iter=_TREES, max_leaf_nodes=8, l2_regularization=1, early_stopping=False, random_state=0
+    )
+    is_filled = ~np.isnan(X).all(axis=0)  # it cannot bin a column of no values
+    X, new = np.where(is_filled, X, 0), np.where(is_filled, new, 0)
+    with _thread_pools().limit(limits=1, user_api="openmp"):  # the folds have the threads
+        return model.fit(X, y, weights).predict_proba(new)
+
+
+def _is_one_hot(schema: Schema) -> Bools:
+    return ~schema.ordered & (schema.n_categories > 2)
 
 
 def _commonest(codes: Floats) -> Floats:

@@ -8,11 +8,12 @@ from roughkit.analysis.evaluate import NewRows, read_new_rows, score_rows
 from roughkit.analysis.prepare.labelled import Labelled
 from roughkit.analysis.settings import Settings
 from roughkit.analysis.summary import Evaluation
+from roughkit.analysis.validate.breakdown import Groups, groups_of, ranges
 from roughkit.analysis.validate.comparison import Trial
-from roughkit.analysis.validate.scores import Predictions, evaluation
+from roughkit.analysis.validate.predictions import Predictions, Rows
+from roughkit.analysis.validate.scores import evaluation
 from roughkit.analysis.validate.splits import Splits
 from roughkit.decisions.validation import OutOfFold
-from roughkit.model.decision import Decision
 from roughkit.model.file import About
 from roughkit.model.record import Model
 from roughkit.table.copies import are_copies
@@ -35,21 +36,33 @@ class Scored:
     seen_rows: int = 0
 
 
-def score_folds(
-    data: Labelled, splits: Splits, held_out: OutOfFold, decision: Decision | None
-) -> Scored:
-    shares, deferred = held_out.probabilities, None
-    chosen = shares.argmax(axis=1) if decision is None else decision.chosen(shares)
-    predictions = Predictions(held_out.truth, chosen, splits.splitter.units[splits.scored])
+def score_folds(data: Labelled, splits: Splits, held_out: OutOfFold, model: Model) -> Scored:
+    shares, decision, scored = held_out.probabilities, model.decision, splits.scored
+    chosen, _, deferred = model.decide_from(shares)
     if decision is not None and decision.max_error is not None:
         deferred = held_out.deferred(decision.max_error) | decision.defers_all
-    elif decision is not None:
-        deferred = decision.deferred(shares)
-    classes, confidence = data.classes.tolist(), shares[np.arange(len(chosen)), chosen]
-    searched = data.table.n_columns
-    scores = evaluation(data.target, classes, predictions, confidence, decision, deferred, searched)
+    rows = Rows(data.labels, splits.splitter.units, data.weights).take(scored)
+    predictions = Predictions.of(model, rows, shares, chosen, deferred)
+    groupings = _groupings(data, splits, held_out)
+    classes, searched = data.classes.tolist(), data.table.n_columns
+    scores = evaluation(data.target, classes, predictions, decision, searched, groupings)
     trials = [Trial(train, data.take(test), data.table.take(test)) for train, test in splits.folds]
     return Scored(scores, predictions, trials, splits.description, [])
+
+
+def _groupings(data: Labelled, splits: Splits, held_out: OutOfFold) -> list[Groups]:
+    """Group the scored rows by the column asked for, and by the periods that were held out."""
+    groupings = []
+    if (by := data.by) is not None:
+        groupings.append(groups_of(by.schema.columns[0], by.values[0, splits.scored]))
+    if splits.time is not None and (by is None or by.schema.names != [splits.time]):
+        # A date that the model leans on may have been made the time column unasked.
+        table = data.table if data.time is None else data.time
+        at = table.schema.positions[splits.time]
+        column, times = table.schema.columns[at], table.values[at, splits.scored]
+        periods = Groups(column.name, [*ranges(column, times, held_out.folds)], held_out.folds)
+        groupings.append(periods if len(splits.folds) > 1 else groups_of(column, times))
+    return groupings
 
 
 def read_test_rows(data: Labelled, settings: Settings) -> NewRows:
@@ -57,7 +70,12 @@ def read_test_rows(data: Labelled, settings: Settings) -> NewRows:
     schema = data.table.schema
     options = {name: value for name, value in settings.reading.items() if name not in _OWN_READING}
     return read_new_rows(
-        settings.test, schema, data.classes, About.of(data.info, data.target), **options
+        settings.test,
+        schema,
+        data.classes,
+        About.of(data.info, data.target),
+        settings.by,
+        **options,
     )
 
 

@@ -1,134 +1,201 @@
 """From held-out predictions to scores, their uncertainty and a verdict."""
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from roughkit.analysis.summary import ClassScore, Deferral, Evaluation, Verdict
-from roughkit.arrays import Bools, Floats, Ints
-from roughkit.decisions.thresholds import effective_rows
+from roughkit.analysis.summary import (
+    ClassScore,
+    Deferral,
+    Evaluation,
+    GroupScores,
+    Outcomes,
+    Verdict,
+)
+from roughkit.analysis.validate.breakdown import Groups
+from roughkit.analysis.validate.predictions import Predictions, Rows
+from roughkit.analysis.validate.ranking import Auc, Ranking, auc_of
+from roughkit.arrays import Array, Bools, Floats
+from roughkit.decisions.thresholds import error_bound
 from roughkit.model.decision import Decision
 
-_Z_95 = 1.96
 _Z_VERDICT = 3.0
-"""Stricter than the interval, since folds share training rows and their scores vary more."""
+"""Stricter than the intervals, since folds share training rows and their scores vary more."""
+
+_LEAST_AUC = 0.55
+"""Below it, the lead may rest on a few rows, for which the normal approximation fails."""
 
 _CURVE_POINTS = 100
-
-
-@dataclass(frozen=True)
-class Predictions:
-    """True and predicted classes, as codes. Rows of one of `units` count as related."""
-
-    truth: Ints
-    predicted: Ints
-    units: Ints | None = None
-
-    @cached_property
-    def right(self) -> Bools:
-        return self.truth == self.predicted
-
-    @property
-    def accuracy(self) -> float:
-        return float(self.right.mean())
-
-    @property
-    def balanced_accuracy(self) -> float:
-        sizes = np.bincount(self.truth)
-        return float(np.mean(np.bincount(self.truth, self.right)[sizes > 0] / sizes[sizes > 0]))
-
-    @cached_property
-    def effective_rows(self) -> float:
-        return effective_rows(~self.right, self.units)
-
-    def interval(self, z: float = _Z_95) -> tuple[float, float]:
-        """Return Wilson's interval for the accuracy."""
-        share, n = self.accuracy, self.effective_rows
-        middle = (share + z * z / (2 * n)) / (1 + z * z / n)
-        half = z * math.sqrt(share * (1 - share) / n + (z / (2 * n)) ** 2) / (1 + z * z / n)
-        return max(min(middle - half, share), 0.0), min(max(middle + half, share), 1.0)
 
 
 def evaluation(
     target: str,
     classes: list[Any],
     predictions: Predictions,
-    confidence: Floats,
     decision: Decision | None = None,
-    deferred: Bools | None = None,
     n_searched: int = 1,
+    groupings: Sequence[Groups] = (),
 ) -> Evaluation:
-    """Score the predictions. `decision` is the one behind `deferred`.
+    """Score the predictions. `decision` is the one behind their labels.
 
     `n_searched` counts the columns chosen among, if the scored rows also trained other folds.
     """
-    truth, wrong, k = predictions.truth, ~predictions.right, len(classes)
-    confusion = np.bincount(truth * k + predictions.predicted, minlength=k * k).reshape(k, k)
-    sizes, given = confusion.sum(axis=1), confusion.sum(axis=0)
-    per_class, deferral = [], None
-    for code, label in enumerate(classes):
-        hits = confusion[code, code]
-        shares = _share(hits, sizes[code]), _share(hits, given[code])
-        own = truth == code
-        deferring = () if deferred is None else _deferring(deferred[own], wrong[own])
-        per_class.append(ClassScore(label, int(sizes[code]), *shares, *deferring))
-    if decision is not None and deferred is not None:
-        share, error = _deferring(deferred, wrong)
-        rule = decision.max_error, decision.threshold, decision.reason
-        deferral = Deferral(*rule, share or 0.0, error)
+    rows, k, auc = predictions.rows, len(classes), _auc(predictions)
+    scores, positive = _scores(predictions, auc), predictions.positive
+    confusion = rows.totals(rows.truth * k + predictions.chosen, k * k).reshape(k, k)
+    rates = confusion.sum(axis=1) / confusion.sum()
+    baseline_brier = _brier_scale(predictions) * float(1 - rates @ rates)
+    beats_base_rate = scores["brier"] < baseline_brier
+    ranking = _ranking(predictions)
+    has_curve = positive is not None and auc.value is not None
+    curve, bounds = _deferral_curve(predictions)
     return Evaluation(
+        **scores,
         target=target,
-        rows=len(truth),
+        rows=len(rows.truth),
         unlabelled=0,
         classes=classes,
-        scored_rows=len(truth),
-        accuracy=predictions.accuracy,
-        interval=predictions.interval(),
-        balanced_accuracy=predictions.balanced_accuracy,
-        baseline=float(sizes.max() / len(truth)),
-        majority=classes[sizes.argmax()],
-        verdict=_verdict(predictions, sizes, given, n_searched),
-        per_class=per_class,
+        positive=None if positive is None else classes[positive],
+        verdict=_verdict(predictions, auc, rates.max(), beats_base_rate, n_searched),
+        baseline=float(rates.max()),
+        majority=classes[rates.argmax()],
+        baseline_log_loss=float(rates[rates > 0] @ np.log(1 / rates[rates > 0])),
+        baseline_brier=baseline_brier,
+        average_precision=ranking.average_precision() if has_curve else None,
+        decision=None if decision is None else decision.reason,
+        cutoff=None if decision is None else decision.cutoff,
+        outcomes=None if positive is None else _outcomes(predictions),
+        cutoffs=ranking.cutoffs() if has_curve else [],
+        bands=ranking.bands(),
+        per_class=_per_class(predictions, classes, confusion),
         confusion=confusion.tolist(),
-        curve=_curve(confidence, wrong),
-        deferral=deferral,
+        curve=curve,
+        curve_bounds=bounds,
+        deferral=_deferral(predictions, decision),
+        by=[one for groups in groupings for one in _by_group(predictions, groups)],
     )
+
+
+def _by_group(predictions: Predictions, groups: Groups) -> Iterator[GroupScores]:
+    for code in np.unique(groups.codes).tolist():
+        own = predictions.take(groups.codes == code)
+        yield GroupScores(column=groups.column, value=groups.names[code], **_scores(own, _auc(own)))
+
+
+def _auc(predictions: Predictions) -> Auc:
+    shares, positive = predictions.probabilities, predictions.positive
+    codes = range(shares.shape[1]) if positive is None else [positive]
+    return auc_of(predictions.rows, {code: shares[:, code] for code in codes})
+
+
+def _ranking(predictions: Predictions) -> Ranking:
+    """Rank by the positive class's probability; failing one, by the confidence of being right."""
+    if predictions.positive is None:
+        return Ranking.of(predictions.rows, predictions.confidence, predictions.right)
+    risks = predictions.probabilities[:, predictions.positive]
+    return Ranking.of(predictions.rows, risks, predictions.is_positive)
+
+
+def _brier_scale(predictions: Predictions) -> float:
+    """By custom, and in scikit-learn, the error of two classes is counted once."""
+    return 0.5 if predictions.probabilities.shape[1] == 2 else 1.0
+
+
+def _scores(predictions: Predictions, auc: Auc) -> dict[str, Any]:
+    """Return the fields of `Scores`, which are given for all rows and again for each group."""
+    rows, shares, right = predictions.rows, predictions.probabilities, predictions.right
+    of_truth = predictions.probability_of(rows.truth)
+    squared_errors = np.einsum("ij,ij->i", shares, shares) - 2 * of_truth + 1
+    scores = {
+        "scored_rows": len(right),
+        "accuracy": rows.mean(right),
+        "interval": rows.interval(right),
+        "balanced_accuracy": rows.balanced(right),
+        "auc": auc.value,
+        "auc_interval": auc.interval,
+        "log_loss": rows.mean(np.log(1 / of_truth.clip(min=np.finfo(float).eps))),
+        "brier": _brier_scale(predictions) * rows.mean(squared_errors),
+        "deferred": None if predictions.deferred is None else rows.mean(predictions.deferred),
+    }
+    if predictions.positive is None:
+        return scores
+    is_positive, flagged = predictions.is_positive, predictions.flagged
+    among = {"sensitivity": is_positive, "specificity": ~is_positive, "ppv": flagged}
+    for name, own in (among | {"npv": ~flagged}).items():
+        scores[name], scores[f"{name}_interval"] = rows.estimate(is_positive == flagged, own)
+    return scores | {
+        "base_rate": rows.mean(is_positive),
+        "predicted_rate": rows.mean(shares[:, predictions.positive]),
+        "flagged": rows.mean(flagged),
+    }
+
+
+def _verdict(
+    predictions: Predictions, auc: Auc, baseline: float, beats_base_rate: bool, n_searched: int
+) -> Verdict:
+    # The luckiest of m noise columns follows the class through the whole table, and so through
+    # every fold, by up to √(2 ln 2m) standard errors.
+    z = max(_Z_VERDICT, math.sqrt(2 * math.log(2 * n_searched)))
+    if predictions.rows.interval(predictions.right, z)[0] > baseline:
+        return "better"
+    if auc.z > z and (auc.value or 0) > _LEAST_AUC:
+        return "better" if beats_base_rate else "better than chance"
+    return "no better"
+
+
+def _outcomes(predictions: Predictions) -> Outcomes:
+    actions = np.where(predictions.flagged, 0, 1)
+    if predictions.deferred is not None:
+        actions[predictions.deferred] = 2
+    return Outcomes(*predictions.rows.totals(3 * ~predictions.is_positive + actions, 6).tolist())
 
 
 def _share(part: Any, whole: Any) -> float | None:
     return float(part / whole) if whole else None
 
 
-def _deferring(deferred: Bools, wrong: Bools) -> tuple[float | None, float | None]:
+def _per_class(predictions: Predictions, classes: list[Any], confusion: Array) -> list[ClassScore]:
+    sizes, given, scores = confusion.sum(axis=1).tolist(), confusion.sum(axis=0), []
+    for code, label in enumerate(classes):
+        hits, deferred = confusion[code, code], predictions.deferred
+        shares = _share(hits, sizes[code]), _share(hits, given[code])
+        own = np.flatnonzero(predictions.rows.truth == code)
+        deferring = (
+            ()
+            if deferred is None
+            else _deferring(predictions.rows.take(own), deferred[own], predictions.right[own])
+        )
+        scores.append(ClassScore(label, sizes[code], *shares, *deferring))
+    return scores
+
+
+def _deferring(rows: Rows, deferred: Bools, right: Bools) -> tuple[float | None, float | None]:
     """Return the share deferred, and the error on the rest."""
-    accepted = wrong[~deferred]
-    return _share(deferred.sum(), len(deferred)), _share(accepted.sum(), len(accepted))
+    wrong, correct, waiting = rows.totals(np.where(deferred, 2, right), 3)
+    return _share(waiting, wrong + correct + waiting), _share(wrong, wrong + correct)
 
 
-def _verdict(predictions: Predictions, sizes: Ints, given: Ints, n_searched: int) -> Verdict:
-    # The luckiest of m noise columns follows the class through the whole table, and so through
-    # every fold, by up to √(2 ln 2m) standard errors.
-    n_rows, z = int(sizes.sum()), max(_Z_VERDICT, math.sqrt(2 * math.log(2 * n_searched)))
-    if predictions.interval(z)[0] > sizes.max() / n_rows:
-        return "better"
-    # A model that finds a rare class may well be less accurate than one that never names it.
-    present = sizes > 0
-    rates, k = given[present] / n_rows, np.count_nonzero(present)
-    rows = sizes[present] * predictions.effective_rows / n_rows
-    spread_by_chance = math.sqrt(np.sum(rates * (1 - rates) / rows)) / k
-    lead = predictions.balanced_accuracy - 1 / k
-    return "better than chance" if lead > max(z * spread_by_chance, 0.05) else "no better"
+def _deferral(predictions: Predictions, decision: Decision | None) -> Deferral | None:
+    if decision is None or predictions.deferred is None:
+        return None
+    share, error = _deferring(predictions.rows, predictions.deferred, predictions.right)
+    return Deferral(decision.max_error, decision.threshold, decision.reason, share or 0.0, error)
 
 
-def _curve(confidence: Floats, wrong: Bools) -> list[tuple[float, float]]:
-    """Return the share deferred and the error on the rest, for rising thresholds."""
-    n_rows, order = len(wrong), np.argsort(-confidence, kind="stable")
-    accepted = np.append(np.flatnonzero(np.diff(confidence[order])) + 1, n_rows)
+def _deferral_curve(predictions: Predictions) -> tuple[list[tuple[float, float]], list[float]]:
+    """Return the share deferred and the error on the rest, for rising thresholds.
+
+    With them comes each error's upper bound, which is what must meet `max_error`.
+    """
+    ranking = Ranking.of(predictions.rows, predictions.confidence, ~predictions.right)
+    n_rows, n_accepted = len(predictions.right), np.bincount(ranking.level_of).cumsum()
     fewest = max(n_rows / 10, min(n_rows / 2, 30))  # the error of a handful of rows is noise
-    wanted = np.linspace(fewest, n_rows, _CURVE_POINTS)
-    accepted = accepted[np.unique(np.searchsorted(accepted, wanted))][::-1]
-    errors = np.cumsum(wrong[order])[accepted - 1] / accepted
-    return list(zip((1 - accepted / n_rows).tolist(), errors.tolist(), strict=True))
+    kept = np.unique(n_accepted.searchsorted(np.linspace(fewest, n_rows, _CURVE_POINTS)))[::-1]
+    accepted = ranking.sizes.cumsum()
+    errors: Floats = (ranking.events.cumsum() / accepted)[kept].clip(max=1)
+    worth = predictions.rows.effective_rows(predictions.right) / n_rows * n_accepted[kept]
+    bounds = error_bound(errors * worth, worth)
+    deferred = 1 - accepted[kept] / accepted[-1]
+    return list(zip(deferred.tolist(), errors.tolist(), strict=True)), bounds.tolist()
