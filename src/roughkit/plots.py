@@ -42,15 +42,18 @@ _STYLES: dict[str, dict[str, Any]] = {
 
 
 def plot_columns(summary: "Summary", ax: Axes | None = None) -> Axes:
-    """Draw the scores of the kept columns, and in grey those of the best dropped ones."""
+    """Draw the kept columns' effects; or a reducer's scores, with the best dropped ones in grey."""
     if all(column.score is None for column in summary.kept_columns):
-        raise InputError("The analysis gave no column a score. Run it with a reducer.")
-    columns = [*summary.kept_columns, *summary.runners_up][:_MOST_BARS]
+        raise InputError("No column has a score: that takes a scorecard with rules, or a reducer.")
+    dropped = [] if summary.has_effects else summary.runners_up
+    columns = [*summary.kept_columns, *dropped][:_MOST_BARS]
     colours = [_BLUE if at < len(summary.kept) else _GREY for at in range(len(columns))]
     ax = _axes(ax)
     ax.barh(range(len(columns)), [column.score or 0 for column in columns], color=colours)
     _name_ticks(ax.yaxis, [column.name for column in columns])
-    ax.set(xlabel="Score", ylim=(len(columns) - 0.4, -0.6))
+    ax.set(
+        xlabel="Mean points" if summary.has_effects else "Score", ylim=(len(columns) - 0.4, -0.6)
+    )
     return ax
 
 

@@ -70,6 +70,8 @@ ANALYSES = {
     "26 classes": lambda: analysis_of(many_classes(26), max_error=0.3),
     "40 classes": lambda: analysis_of(many_classes(40), model="covering", reducer="none"),
     "12,582 columns": lambda: analysis_of(wide()),
+    "no columns": lambda: analysis_of(noise(40, 2)),
+    "reduced": lambda: analysis_of(loans(), reducer="evidence", time="applied"),
     "no rules": lambda: analysis_of(loans(), model="neighborhood", reducer="none"),
     "markup": lambda: analysis_of(with_markup(), by=MARKUP),
     "scripts": lambda: analysis_of(many_classes(4, JAPANESE).rename({"column_0": PERSIAN})),
@@ -300,11 +302,9 @@ def test_the_theme_follows_the_readers_but_paper_stays_white(show, media, scheme
 
 def test_columns_without_a_reducer_show_their_points(show):
     summary = summary_of("risks")
-    columns = [replace(one, score=0.25, stand_ins=[]) for one in summary.kept_columns]
-    text = show(replace(summary, reducer=None, kept_columns=columns, runners_up=[])).inner_text(
-        "#columns"
-    )
-    assert "Mean points" in text and text.count("0.250") == len(columns)
+    text = show(summary).inner_text("#columns")
+    assert summary.reducer is None and "Mean points" in text
+    assert all(f"{one.score:.3f}" in text for one in summary.kept_columns)
     assert "stand" not in text and "dropped" not in text
 
 

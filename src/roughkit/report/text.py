@@ -49,7 +49,7 @@ def column_lines(
 ) -> list[str]:
     title = f"Kept {len(columns):,} of {count(of, 'column')}:"
     if not columns:
-        return [f"Kept none of {count(of, 'column')}."]
+        return ["The model uses no column."]
     if columns[0].score is None:
         return [f"{title} {listed([column.name for column in columns], _PRINTED_COLUMNS)}."]
     has_stand_ins = any(column.stand_ins for column in columns)
@@ -73,7 +73,7 @@ def summary_text(summary: Summary, folder: PathLike | None = None) -> str:
         )
         limit = CARD_RULES if summary.scorecard else PRINTED_RULES
         rules = model_lines(summary.rules, summary.legend, summary.scorecard, limit, f": {where}")
-    unit = "score" if summary.reducer else "mean points"
+    unit = "mean points" if summary.has_effects else "score"
     return paragraphs(
         heading(summary) + wording.repeats(summary.twins),
         [wording.conclusion(summary), *(f"Caution: {one}" for one in wording.cautions(summary))],
