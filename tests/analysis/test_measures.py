@@ -159,6 +159,7 @@ def test_rows_of_one_class_have_no_auc():
     ours = scored(np.zeros(5, dtype=int), np.linspace(0, 0.4, 5))
     assert ours.auc is ours.sensitivity is ours.average_precision is None
     assert ours.specificity == 1 and ours.cutoffs == []
+    assert "cannot show whether" in wording.verdict(ours)
 
 
 def test_deferring_says_first_how_many_of_a_rare_class_get_through():

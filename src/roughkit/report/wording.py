@@ -37,6 +37,11 @@ def verdict(scores: Evaluation) -> str:
     rows = "these rows"
     if isinstance(scores, Summary):
         rows = "the test rows" if scores.seen_test_rows else "rows that it had not seen"
+    if scores.baseline == 1:
+        return (
+            f"All scored rows are of the class {quoted(scores.majority)}, so they cannot show "
+            "whether the model is worth using."
+        )
     if is_judged_by_auc(scores):
         subject = (
             "the classes" if scores.positive is None else f"the class {quoted(scores.positive)}"
