@@ -310,6 +310,8 @@ def test_the_costly_peers_learn_from_a_sample_or_sit_out(monkeypatch):
     monkeypatch.setattr(comparison, "_BOOSTED_CELLS", 5 * 3 * 50)
     assert [one.endswith("a sample of 50 rows") for one in notes(noise(100, 3))] == [0, 0, 0, 1]
     assert len(notes(noise(30, 101))) == len(notes(noise(30, 2, n_classes=6))) == 2
+    monkeypatch.setattr(comparison, "_TREES_BY_CLASSES", 180)
+    assert notes(noise(30, 2, n_classes=6))[1] == "30 trees"
 
 
 def test_threads_do_not_change_the_result():

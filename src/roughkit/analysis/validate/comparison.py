@@ -36,6 +36,7 @@ SAMPLE_ROWS = 50_000
 _ENOUGH_ROWS = 10_000
 _TREES = 100
 _ROWS_A_TREE = 5_000
+_TREES_BY_CLASSES, _FEWEST_TREES = 5_000, 20  # a tree's time grows with the classes
 _ONE_HOT_VALUES = 16
 _MOST_CELLS = 10_000_000  # class shares that a forest holds at once; no result depends on it
 
@@ -122,6 +123,7 @@ def _peers(data: Labelled, trials: list[Trial], settings: Settings) -> list[_Yar
     is_affordable = n_scores <= min(_MOST_SCORES, _MOST_COEFFICIENTS / data.table.n_columns)
     is_long = max(len(one.train) for one in trials) > _ROWS_A_TREE
     n_trees = _TREES // 2 if is_long and is_affordable else _TREES  # which pays for the other two
+    n_trees = min(n_trees, max(_TREES_BY_CLASSES // k, _FEWEST_TREES))
     each_tree = f", each on {_ROWS_A_TREE:,} rows" if is_long else ""
     peers = [
         peer("Decision tree", "at least 3 rows a leaf", _tree, trials),
