@@ -11,6 +11,7 @@ from sklearn.base import clone
 from roughkit import __version__
 from roughkit.analysis.columns import runners_up, sampling_notes, used_columns
 from roughkit.analysis.edits import edit_notes
+from roughkit.analysis.example import worked_example
 from roughkit.analysis.pipeline import (
     Fitted,
     can_do_without_reducer,
@@ -135,7 +136,7 @@ def _findings(
     wanted = [data.table.schema.positions[name] for name in settings.keep]
     fitted = fitted.narrowed(wanted)
     kept = used_columns(data, fitted, wanted, times_kept)
-    model, decision, drift = fitted.classifier, None, None
+    model, drift = fitted.classifier, None
     validate = partial(_validate, data, reducer, classifier, settings, splits.splitter)
     if data.times is None:
         drift = find_drift(model, data.table, splits.splitter, splits.folds, held_out, validate)
@@ -144,11 +145,12 @@ def _findings(
         held_out = drift.held_out
     if deferring is not None:
         model = deferring.set_params(estimator=clone(model))
-        decision = model.fit_by(lambda _: fitted.classifier, lambda _: held_out).record_
+        model.fit_by(lambda _: fitted.classifier, lambda _: held_out)
+    record = as_model(model)
     if test_rows is None:
-        scored = score_folds(data, splits, held_out, decision)
+        scored = score_folds(data, splits, held_out, record)
     else:
-        scored = score_test(data, test_rows, as_model(model))
+        scored = score_test(data, test_rows, record)
     comparisons = []
     if settings.compare:
         on_all = None if reducer is None else classifier
@@ -161,6 +163,7 @@ def _findings(
     n_rows = int(remote.sample.sizes.sum()) if remote else len(data.labels)
     scores = replace(scored.evaluation, rows=n_rows, unlabelled=data.unlabelled)
     probing = sampling_notes(fitted.reducer, len(data.labels))
+    card = scorecard_of(record.predictor)
     summary = Summary(
         **asdict(scores),
         source=data.source,
@@ -180,7 +183,8 @@ def _findings(
         holds_training_rows=steps_of(model)[-1].record_.holds_training_rows,
         rules=getattr(model, "rules_", []),
         legend=getattr(fitted.classifier, "legend", list)(),
-        scorecard=scorecard_of(fitted.classifier.record_),
+        scorecard=card,
+        example=worked_example(record, card, data.table, splits.scored, held_out.probabilities),
         folds=len(splits.folds),
         validation=scored.how,
         comparisons=comparisons,

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from roughkit.io.info import Options
 from roughkit.io.output import PathLike
 
 
@@ -29,6 +30,7 @@ class Settings:
     max_error: float | None = None
     group: str | None = None
     time: str | None = None
+    by: str | None = None
     test: Any = None
     compare: bool = True
     n_jobs: int | None = None
@@ -43,6 +45,20 @@ class Settings:
             if isinstance(own.get(name), str):
                 own[name] = [own[name]]
         return cls(**own, reading=options)
+
+    @property
+    def ignored(self) -> list[str]:
+        """The items of `ignore`. One that lists `by` among other names is split at its commas."""
+        found = []
+        for item in Options(ignore=self.reading.get("ignore", ())).ignore:
+            names = [name.strip() for name in item.split(",")]
+            found += names if self.by in names else [item]
+        return found
+
+    @property
+    def reading_with_by(self) -> dict[str, Any]:
+        """The options for reading a table that includes the `by` column, even if it is ignored."""
+        return {**self.reading, "ignore": [name for name in self.ignored if name != self.by]}
 
     def changed(self) -> dict[str, Any]:
         """Return the keyword options that differ from the defaults and can change the result."""
