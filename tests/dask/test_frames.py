@@ -107,6 +107,17 @@ def test_deferral_is_calibrated_on_a_holdout():
     assert (model.predict(new) != new.status)[~deferred].mean() < 0.08
 
 
+def test_cutoffs_hold_for_the_table_and_not_its_sample():
+    new, positive = loans(seed=1), Y.value_counts().idxmin()
+    model = fitted(ThreeWayClassifier(min_sensitivity=0.9, pos_label=positive), max_samples=1000)
+    assert (model.predict(new) == positive)[new.status == positive].mean() >= 0.89
+    balanced = EvidenceRuleClassifier(class_weight="balanced")
+    model = fitted(
+        ThreeWayClassifier(balanced, flag_share=0.5, pos_label=positive), max_samples=1000
+    )
+    assert (model.predict(new) == positive).mean() <= 0.53
+
+
 @pytest.mark.parametrize(
     "name",
     [name for name in roughkit.__all__ if name.endswith("Classifier")],

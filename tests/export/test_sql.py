@@ -42,7 +42,7 @@ def assert_same(model, frame, X=None):
     X = frame if X is None else X
     for answer in answers(model, frame):
         assert answer["prediction"].tolist() == model.predict(X).tolist()
-        if hasattr(model, "deferred"):
+        if hasattr(model, "deferred") and model.record_.defers:
             assert answer["deferred"].astype(bool).tolist() == model.deferred(X).tolist()
 
 
@@ -77,7 +77,15 @@ def test_dates_on_the_threshold(learner):
 
 @pytest.mark.parametrize("learner", LEARNERS)
 @pytest.mark.parametrize(
-    "options", [{"max_error": 0.08}, {"max_error": 0.001}, {"costs": [[0, 9, 1], [4, 0, 0.3]]}]
+    "options",
+    [
+        {"max_error": 0.08},
+        {"max_error": 0.001},
+        {"costs": [[0, 9, 1], [4, 0, 0.3]]},
+        {"costs": "4:1"},
+        {"threshold": 0.5},
+        {"min_sensitivity": 0.9, "max_error": 0.1},
+    ],
 )
 def test_deferral_is_in_the_query(learner, options):
     X, y = mixed_table(400)

@@ -10,6 +10,7 @@ from sklearn.base import clone
 
 from roughkit import __version__
 from roughkit.analysis.columns import kept_columns, runners_up, sampling_notes
+from roughkit.analysis.deciding import make_decider, unwrapped
 from roughkit.analysis.pipeline import (
     Fitted,
     fit_pipeline,
@@ -17,7 +18,7 @@ from roughkit.analysis.pipeline import (
     make_reducer,
     remember_spellings,
 )
-from roughkit.analysis.prepare.labelled import Labelled, read_labelled
+from roughkit.analysis.prepare.labelled import Labelled, read_labelled, select
 from roughkit.analysis.prepare.screening import leaking_columns
 from roughkit.analysis.settings import Settings
 from roughkit.analysis.summary import Summary
@@ -27,15 +28,13 @@ from roughkit.analysis.validate.held_out import read_test_rows, score_folds, sco
 from roughkit.analysis.validate.splits import Splits, make_splits
 from roughkit.arrays import Ints
 from roughkit.decisions.drift import find_drift
-from roughkit.decisions.three_way import ThreeWayClassifier
-from roughkit.decisions.validation import OutOfFold, cross_validate, without_notices
-from roughkit.errors import InputError, check_number, option
+from roughkit.decisions.validation import OutOfFold, Training, cross_validate, without_notices
 from roughkit.model.file import About
 from roughkit.model.pipelines import as_model, steps_of
 from roughkit.model.scorecard import scorecard_of
 from roughkit.runtime.progress import task
 from roughkit.table.copies import find_copies
-from roughkit.table.folds import N_FOLDS, Fold, Splitter
+from roughkit.table.folds import Fold, Splitter
 from roughkit.table.groups import equal_rows
 
 
@@ -47,32 +46,13 @@ class Findings(NamedTuple):
 
 
 def run_analysis(table: Any, settings: Settings) -> Findings:
-    settings, deferring = _unwrapped(settings)
-    classifier, reducer = make_classifier(settings), make_reducer(settings)
+    classifier, reducer = make_classifier(unwrapped(settings)), make_reducer(settings)
     if settings.scheduler is None:
-        data = read_labelled(table, settings)
-        return _findings(data, None, reducer, classifier, deferring, settings)
+        return _findings(read_labelled(table, settings), None, reducer, classifier, settings)
     from roughkit.analysis.cluster import sampled
 
     with sampled(table, classifier, settings) as (data, remote):
-        return _findings(data, remote, reducer, classifier, deferring, settings)
-
-
-def _unwrapped(settings: Settings) -> tuple[Settings, ThreeWayClassifier | None]:
-    """Part a model that defers into the settings for its classifier, and its way of deferring."""
-    model, max_error = settings.model, settings.max_error
-    if max_error is not None:
-        check_number(option("max_error"), max_error, 0, 1, above=True, below=True)
-    if not isinstance(model, ThreeWayClassifier):
-        return settings, None if max_error is None else ThreeWayClassifier(max_error=max_error)
-    if max_error is not None:
-        raise InputError(f"The model defers already. Set {option('max_error')} on it alone.")
-    if (model.cv, model.random_state) != (N_FOLDS, 0):
-        raise InputError(
-            "analyze makes its own folds. Leave the ThreeWayClassifier's cv and random_state "
-            f"alone, and steer the folds with {option('group')} or {option('time')}."
-        )
-    return dataclasses.replace(settings, model=model.fresh()), clone(model)
+        return _findings(data, remote, reducer, classifier, settings)
 
 
 def _validate(
@@ -103,14 +83,14 @@ def _learn(
 
 
 def _findings(
-    data: Labelled,
-    remote: Any,
-    reducer: Any,
-    classifier: Any,
-    deferring: ThreeWayClassifier | None,
-    settings: Settings,
+    data: Labelled, remote: Any, reducer: Any, classifier: Any, settings: Settings
 ) -> Findings:
     """Analyse `data`, which is all of the table, or a sample of the `remote` rows."""
+    decider = make_decider(settings, classifier, len(data.classes))
+    rows = Training(data.take(), data.classes, data.labels)
+    if remote:
+        rows = rows._replace(weights=remote.sample.weights(data.labels))
+    goal = None if decider is None else decider.goal_for(rows)
     test_rows = None if settings.test is None else read_test_rows(data, settings)
     firsts, groups = equal_rows(data.table.values)
     # Later rows that resemble earlier ones are what the future will bring too.
@@ -125,13 +105,14 @@ def _findings(
     if drift:
         splits = dataclasses.replace(splits, folds=drift.folds, time=drift.column)
         held_out = drift.held_out
-    if deferring is not None:
-        model = deferring.set_params(estimator=clone(model))
-        decision = model.fit_by(lambda _: fitted.classifier, lambda _: held_out).record_
+    if decider is not None:
+        rows = rows._replace(X=select(rows.X, fitted.kept))
+        model = decider.fit_by(rows, lambda _: fitted.classifier, lambda _: held_out)
+        decision = model.record_
     times_kept = Counter(column for one in held_out.models for column in one.kept)
     kept = kept_columns(data, fitted.reducer, times_kept)
     if test_rows is None:
-        scored = score_folds(data, splits, held_out, decision)
+        scored = score_folds(data, splits, held_out, decision, goal)
     else:
         scored = score_test(data, test_rows, as_model(model))
     comparisons = []
@@ -164,8 +145,8 @@ def _findings(
         has_rules=hasattr(model, "rules_"),
         holds_training_rows=steps_of(model)[-1].record_.holds_training_rows,
         rules=getattr(model, "rules_", []),
-        legend=getattr(fitted.classifier, "legend", list)(),
-        scorecard=scorecard_of(fitted.classifier.record_),
+        legend=getattr(model, "legend", list)(),
+        scorecard=scorecard_of(fitted.classifier.record_, decision),
         folds=len(splits.folds),
         validation=scored.how,
         comparisons=comparisons,

@@ -12,6 +12,7 @@ from roughkit.analysis.prepare.labelled import select
 from roughkit.analysis.settings import Settings
 from roughkit.arrays import Array, Floats
 from roughkit.base.estimator import TableClassifier
+from roughkit.base.weights import fit_weighted
 from roughkit.errors import InputError, option, unknown_name
 from roughkit.io.info import TableInfo
 from roughkit.registry import REDUCERS, classifier_choices, estimator_class
@@ -30,13 +31,15 @@ class Fitted:
         return self.classifier.predict_proba(select(rows, self.kept))
 
 
-def fit_pipeline(reducer: Any, classifier: Any, rows: Source, y: Array) -> Fitted:
+def fit_pipeline(
+    reducer: Any, classifier: Any, rows: Source, y: Array, weights: Floats | None = None
+) -> Fitted:
     """Fit copies of the two on `rows`. Without a reducer, every column is kept."""
-    if reducer is None:
-        return Fitted(clone(classifier).fit(rows, y), None, list(range(rows.n_columns)))
-    reducer = clone(reducer).fit(rows, y)
-    kept = sorted(reducer.reduct_.tolist())
-    return Fitted(clone(classifier).fit(select(rows, kept), y), reducer, kept)
+    kept = list(range(rows.n_columns))
+    if reducer is not None:
+        reducer = fit_weighted(clone(reducer), rows, y, weights)
+        kept = sorted(reducer.reduct_.tolist())
+    return Fitted(fit_weighted(clone(classifier), select(rows, kept), y, weights), reducer, kept)
 
 
 def remember_spellings(classifier: Any, info: TableInfo) -> None:

@@ -20,6 +20,11 @@ class Settings:
     keep: Sequence[str] = ()
     class_weight: Any = None
     max_error: float | None = None
+    pos_label: Any = None
+    costs: Any = None
+    min_sensitivity: float | None = None
+    flag_share: float | None = None
+    threshold: float | None = None
     group: str | None = None
     time: str | None = None
     test: Any = None
@@ -31,6 +36,8 @@ class Settings:
     @classmethod
     def of(cls, **options: Any) -> "Settings":
         """Part keyword options into those named here and those for reading the table."""
+        if "positive" in options:  # as the command and the summary name it
+            options.setdefault("pos_label", options.pop("positive"))
         own = {one.name: options.pop(one.name) for one in fields(cls) if one.name in options}
         if isinstance(own.get("keep"), str):
             own["keep"] = [own["keep"]]

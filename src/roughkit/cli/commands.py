@@ -82,7 +82,9 @@ def roughkit(version: Annotated[bool, _VERSION] = False) -> None:
 
 
 @app.command()
-@taking(shared.MODEL, shared.REDUCER, shared.SCORING, shared.CLUSTER, COLUMNS, FILE)
+@taking(
+    shared.MODEL, shared.REDUCER, shared.DECISION, shared.SCORING, shared.CLUSTER, COLUMNS, FILE
+)
 def analyze(
     table: shared.Table,
     target: shared.Target = None,

@@ -65,8 +65,15 @@ REDUCER = CLASS_WEIGHT | {
     "keep": option(list[str], "COL", "Keep this column whatever its score."),
     "reducer_param": option(list[str], "NAME=VALUE", "Set a parameter of the reducer."),
 }
-SCORING = {
+DECISION = {
+    "pos_label": option(str, "LABEL", "The class to find. Default: the rarer.", "--positive"),
+    "costs": option(str, "MISS:FALSE_ALARM[:REVIEW]", "Take the cheapest action, as in 5:1."),
+    "min_sensitivity": option(float, "SHARE", "Find at least this share of the positive class."),
+    "flag_share": option(float, "SHARE", "Flag at most this share of the rows, the riskiest."),
+    "threshold": option(float, "P", "Flag a row from this probability of the positive class."),
     "max_error": option(float, "SHARE", "Defer rows until the rest have this error, such as 0.05."),
+}
+SCORING = {
     "group": option(str, "COL", "Hold out the rows that share a value of this column together."),
     "time": option(str, "COL", "Score later rows by models that learnt from earlier ones."),
     "test": option(str, "FILE", "Score the final model on this table."),

@@ -14,7 +14,7 @@ from roughkit.arrays import Floats, Ints
 from roughkit.dask.partitions import Partitions, Rows
 from roughkit.dask.sampling import SAMPLE_ROWS, Plan, Sample
 from roughkit.decisions.three_way import ThreeWayClassifier
-from roughkit.decisions.validation import holdout
+from roughkit.decisions.validation import Training, holdout
 from roughkit.discretize.discretizer import ThreeWayDiscretizer
 from roughkit.errors import check_number
 from roughkit.model.pipelines import steps_of
@@ -79,6 +79,7 @@ def search(model: Any, partitions: Partitions, sample: Sample) -> Any:
         held_out = sample.rows.where(sample.held_out)
         others = partitions.without(held_out.numbers)
         return model.fit_by(
+            Training(rows.X, rows.classes, rows.labels, sample.weights(rows.labels)),
             lambda inner: weigh(search(inner, others, sample), others),
             lambda inner: holdout(inner, held_out.X, held_out.labels),
         )

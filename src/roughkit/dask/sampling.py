@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 from dask.dataframe.dispatch import concat
 
-from roughkit.arrays import Array, Bools, Ints
+from roughkit.arrays import Array, Bools, Floats, Ints
 from roughkit.dask.partitions import Partitions, Rows
 from roughkit.errors import InputError
 from roughkit.table import encode_labels
@@ -55,6 +55,10 @@ class Sample:
     @property
     def is_whole(self) -> bool:
         return len(self.held_out) == self.sizes.sum()
+
+    def weights(self, labels: Ints) -> Floats:
+        """Return how many of the table's rows each of some sampled rows stands for."""
+        return self.sizes[labels] / np.bincount(labels)[labels]
 
 
 def refuse_empty() -> NoReturn:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
@@ -12,36 +12,58 @@ from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from roughkit.arrays import Array, Bools, Floats, Ints
+from roughkit.arrays import Array, Bools, Floats
 from roughkit.base.estimator import Estimator, FromRecord, TableEstimator
+from roughkit.base.weights import fit_weighted
 from roughkit.decisions.drift import find_drift
-from roughkit.decisions.validation import OutOfFold, cross_validate
+from roughkit.decisions.goals import Goal
+from roughkit.decisions.validation import OutOfFold, Training, cross_validate
 from roughkit.errors import InputError, check_number, option, warn
+from roughkit.export.text import to_html
 from roughkit.model.decision import Decision
 from roughkit.model.explanation import Explanation
 from roughkit.model.pipelines import steps_of
+from roughkit.model.printing import describe
+from roughkit.model.rule_set import RuleSet
+from roughkit.model.scorecard import scorecard_frame
+from roughkit.rules.base import RuleClassifier
 from roughkit.rules.evidence import EvidenceRuleClassifier
-from roughkit.table import Source, as_source, encode_labels, learn_table
+from roughkit.table import as_source, encode_labels, learn_table
 from roughkit.table.copies import find_copies
 from roughkit.table.folds import Fold, Splitter
 from roughkit.table.groups import equal_rows
+from roughkit.table.labels import checked_sample_weight
 from roughkit.table.sources import column_source
 
-DEFAULT_MAX_ERROR = 0.05
+if TYPE_CHECKING:
+    import polars as pl
+
+
+def _has_rules(model: "ThreeWayClassifier") -> bool:
+    return isinstance(steps_of(model)[-1], RuleClassifier)
 
 
 class ThreeWayClassifier(ClassifierMixin, MetaEstimatorMixin, Estimator):
-    """Label every row, and say which rows are too uncertain to decide.
+    """Label every row by a cut-off or by costs, and say which are too uncertain to decide.
+
+    Give at most one of `costs`, `min_sensitivity`, `flag_share` and `threshold`. With one of the
+    last three, rows are deferred only if `max_error` is given too.
 
     Parameters
     ----------
     estimator : a classifier or pipeline with `predict_proba`; `EvidenceRuleClassifier()` if None.
-    max_error : the error to allow among the accepted rows; 0.05 if `costs` is None too. A row
+    max_error : the error to allow among the accepted rows; 0.05 if nothing else is asked. A row
         is accepted if its confidence reaches the lowest threshold at which a one-sided 90% upper
         bound on the out-of-fold error meets this target.
-    costs : k × (k + 1) costs of each action (the classes, then deferring) for each true class,
-        in `classes_` order. A row is deferred if that has strictly the least expected cost, and
-        `predict` gives the label of least expected cost.
+    costs : k × k costs of each label for each true class, in `classes_` order, perhaps with a last
+        column for deferring. Of two classes also (miss, false alarm) or (miss, false alarm,
+        review). `predict` gives the label of least expected cost, and a row is deferred if that
+        costs strictly less.
+    pos_label : the class to find; by default the rarer of two.
+    min_sensitivity : the share of that class to find. The cut-off is the highest at which
+        held-out rows show this with 90% certainty.
+    flag_share : the most rows to label as that class, as a share.
+    threshold : the probability of that class from which a row gets it as its label.
     cv : the number of stratified folds behind the out-of-fold confidences. As in `analyze`,
         copies and near-copies stay in one fold, and later rows are held out instead if the
         estimator leans on a date and does much worse on them. Or a scikit-learn splitter, or a
@@ -53,9 +75,10 @@ class ThreeWayClassifier(ClassifierMixin, MetaEstimatorMixin, Estimator):
     Attributes
     ----------
     estimator_ : the estimator, fitted on all rows.
-    threshold_ : the least confidence accepted; None with `costs`, or where the target cannot
+    cutoff_ : the probability of the positive class from which a row is flagged, or None.
+    threshold_ : the least confidence accepted; None without `max_error`, or where that cannot
         be met and every row is deferred.
-    reason_ : a sentence that says which rows are deferred, and why.
+    reason_ : sentences that say which rows are flagged or deferred, and why.
 
     References
     ----------
@@ -65,6 +88,7 @@ class ThreeWayClassifier(ClassifierMixin, MetaEstimatorMixin, Estimator):
     estimator_: BaseEstimator
     record_: Decision
 
+    cutoff_ = FromRecord[float | None]()
     threshold_ = FromRecord[float | None]()
     reason_ = FromRecord[str]()
 
@@ -74,6 +98,10 @@ class ThreeWayClassifier(ClassifierMixin, MetaEstimatorMixin, Estimator):
         *,
         max_error: float | None = None,
         costs: Any = None,
+        pos_label: Any = None,
+        min_sensitivity: float | None = None,
+        flag_share: float | None = None,
+        threshold: float | None = None,
         cv: Any = 5,
         categorical_features: Any = None,
         random_state: Any = 0,
@@ -82,6 +110,10 @@ class ThreeWayClassifier(ClassifierMixin, MetaEstimatorMixin, Estimator):
         self.estimator = estimator
         self.max_error = max_error
         self.costs = costs
+        self.pos_label = pos_label
+        self.min_sensitivity = min_sensitivity
+        self.flag_share = flag_share
+        self.threshold = threshold
         self.cv = cv
         self.categorical_features = categorical_features
         self.random_state = random_state
@@ -114,34 +146,54 @@ class ThreeWayClassifier(ClassifierMixin, MetaEstimatorMixin, Estimator):
             estimator.set_params(categorical_features=self.categorical_features)
         return estimator
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Fit the estimator and the threshold. Rows of one of `groups` are held out together."""
-        source = as_source(X)
-        classes, labels = encode_labels(y, source.n_rows)
-        codes = None if groups is None else _group_codes(groups, source.n_rows)
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
+        """Fit the estimator and the cut-offs. Rows of one of `groups` are held out together.
+
+        `sample_weight` goes to the estimator, or to every step of a pipeline, and counts in the
+        cut-offs. A row of weight zero is left out.
+        """
+        source, weights, kept = as_source(X), None, None
+        n_rows, native = source.n_rows, source.native
+        if sample_weight is not None:
+            weights = checked_sample_weight(sample_weight, n_rows)
+            if not weights.all():
+                kept = np.flatnonzero(weights)
+                native, weights = source.take(kept), weights[kept]
+        rows = Training(native, *encode_labels(y, n_rows, kept), weights)
+        codes, folds = None if groups is None else _group_codes(groups, n_rows), None
+        if _gives_folds(self.cv):
+            places = np.full(n_rows, -1)
+            places[slice(None) if kept is None else kept] = np.arange(len(rows.labels))
+            pairs = check_cv(self.cv).split(source.native, y, codes)
+            folds = (Fold(*(places[side][places[side] >= 0] for side in two)) for two in pairs)
+        if codes is not None and kept is not None:
+            codes = codes[kept]
+        # The rules print the name of a series; other estimators get plain labels.
+        is_named = kept is None and _has_rules(self) and hasattr(y, "name")
+        labels = y if is_named else rows.classes[rows.labels]
         return self.fit_by(
-            lambda fresh: fresh.fit(source.native, classes[labels]),
-            partial(self._held_out, source, classes, labels, codes),
+            rows,
+            lambda fresh: fit_weighted(fresh, native, labels, weights),
+            partial(self._held_out, rows, codes, folds),
         )
 
     def _held_out(
-        self, source: Source, classes: Array, labels: Ints, groups: Floats | None, fitted: Any
+        self, rows: Training, groups: Floats | None, given: Iterable[Fold] | None, fitted: Any
     ) -> OutOfFold:
+        source, (_, classes, labels, weights) = as_source(rows.X), rows
+
         def validate(folds: list[Fold]) -> OutOfFold:
             if not folds:
                 what = "1 sample" if source.n_rows == 1 else "so few distinct rows or groups"
                 raise InputError(f"A threshold cannot be found from {what}. Add rows.")
-            return cross_validate(fit, source.take, classes, splitter, folds, self.n_jobs)
+            return cross_validate(fit, source.take, classes, splitter, folds, self.n_jobs, weights)
 
-        def fit(X: Any, y: Array) -> Any:
-            return self.fresh().fit(X, y)
+        def fit(X: Any, y: Array, weights: Floats | None) -> Any:
+            return fit_weighted(self.fresh(), X, y, weights)
 
         splitter = Splitter(labels, None, groups, random_state=self.random_state)
-        if _gives_folds(self.cv):
-            pairs = check_cv(self.cv).split(source.native, classes[labels], groups)
-            return validate(
-                [Fold(*(np.arange(len(labels))[side] for side in two)) for two in pairs]
-            )
+        if given is not None:
+            return validate([fold for fold in given if len(fold.train) and len(fold.test)])
         splitter, first = replace(splitter, n_folds=self.cv), steps_of(fitted)[0]
         try:
             table = learn_table(
@@ -156,30 +208,27 @@ class ThreeWayClassifier(ClassifierMixin, MetaEstimatorMixin, Estimator):
             warn(f"{drift} The threshold comes from the later rows.")
         return drift.held_out if drift else shuffled
 
-    def fit_by(self, fit: Callable[[Any], Any], held_out: Callable[[Any], OutOfFold]) -> Self:
-        """Fit where the rows are elsewhere. `fit` fits a fresh estimator and returns it.
+    def goal_for(self, rows: Training) -> Goal:
+        """Return what is asked, and refuse what cannot be done with these rows."""
+        if not _gives_folds(self.cv):
+            check_number("cv", self.cv, 2, integer=True)
+        if not hasattr(self._template(), "predict_proba"):
+            raise InputError("estimator must be a classifier with predict_proba.")
+        return Goal.of(self, self._template(), rows)
+
+    def fit_by(
+        self, rows: Training, fit: Callable[[Any], Any], held_out: Callable[[Any], OutOfFold]
+    ) -> Self:
+        """Fit by other means. `fit` fits a fresh estimator and returns it.
 
         `held_out` gets that one, and returns its probabilities for unseen rows.
         """
-        check_number("max_error", self.max_error, 0, 1, optional=True, above=True, below=True)
-        if not _gives_folds(self.cv):
-            check_number("cv", self.cv, 2, integer=True)
-        if self.max_error is not None and self.costs is not None:
-            raise InputError("Give max_error or costs, not both.")
-        if not hasattr(self._template(), "predict_proba"):
-            raise InputError("estimator must be a classifier with predict_proba.")
+        goal = self.goal_for(rows)
         estimator = fit(self.fresh())
-        if self.costs is None:
-            decision = _by_error(held_out(estimator), self.max_error or DEFAULT_MAX_ERROR)
-        else:
-            costs = _checked_costs(self.costs, len(estimator.classes_))
-            reason = "A row is deferred if that has the least expected cost."
-            decision = Decision(reason, costs=costs)
-        return self._keep(decision, estimator_=estimator)
+        return self._keep(goal.decide(estimator, rows, held_out), estimator_=estimator)
 
     def _check(self) -> None:
-        if self.record_.costs is not None:
-            _checked_costs(self.record_.costs, len(self.classes_))
+        self.record_.check(len(self.classes_))
 
     def predict_proba(self, X: Any) -> Floats:
         """Return the estimator's probabilities."""
@@ -216,6 +265,41 @@ class ThreeWayClassifier(ClassifierMixin, MetaEstimatorMixin, Estimator):
             )
         ]
 
+    @available_if(_has_rules)
+    def legend(self) -> list[str]:
+        """Return the sentences that a reader needs, beside the rules, to decide a row."""
+        return self._rules.legend(self.record_)
+
+    @available_if(_has_rules)
+    def describe(self, limit: int | None = None) -> str:
+        """Return the model as text: how to decide a row, then its `limit` heaviest rules."""
+        return describe(self._rules, limit, self.record_)
+
+    @available_if(_has_rules)
+    def scorecard(self) -> "pl.DataFrame":
+        """Return the estimator's scorecard; of two classes, for the positive one."""
+        return scorecard_frame(self._rules, self.record_)
+
+    @property
+    def _rules(self) -> RuleSet:
+        check_is_fitted(self)
+        return steps_of(self)[-1].record_
+
+    def __str__(self) -> str:
+        if not self.__sklearn_is_fitted__():
+            return repr(self)
+        if _has_rules(self):
+            return self.describe()
+        return "\n".join([repr(self), *self.record_.legend(self.classes_.tolist())])
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        if not (self.__sklearn_is_fitted__() and _has_rules(self)):
+            return super()._repr_mimebundle_(**options)
+        return {
+            "text/plain": self.describe(50),
+            "text/html": to_html(self._rules, 50, self.record_),
+        }
+
 
 def _gives_folds(cv: Any) -> bool:
     return hasattr(cv, "get_n_splits") or (isinstance(cv, Iterable) and not isinstance(cv, str))
@@ -227,31 +311,3 @@ def _group_codes(groups: Any, n_rows: int) -> Floats:
     if table.n_rows != n_rows:
         raise InputError(f"{option('groups')} has {table.n_rows:,} values for {n_rows:,} rows.")
     return table.values[0]
-
-
-def _checked_costs(given: Any, k: int) -> Floats:
-    try:
-        costs = np.array(given, dtype=np.float64)
-    except (TypeError, ValueError):
-        costs = np.empty(0)
-    if costs.shape != (k, k + 1) or not np.isfinite(costs).all():
-        raise InputError(
-            f"costs must be {k} × {k + 1} finite numbers: a row for each true class, "
-            "with a column for each label and a last one for deferring."
-        )
-    return costs
-
-
-def _by_error(held_out: OutOfFold, max_error: float) -> Decision:
-    threshold = held_out.threshold(max_error)
-    goal = f"the error among accepted rows is at most {100 * max_error:g}%"
-    reason = f"A row is deferred if its confidence is below {threshold}, so that {goal}."
-    if threshold == 0:
-        reason = f"No row need be deferred: on held-out rows, {goal}."
-    elif threshold is None:
-        reason = (
-            f"Every row is deferred: at no confidence do the {len(held_out.truth):,} held-out rows "
-            f"show with 90% certainty that {goal}. Allow more error, or add rows."
-        )
-        warn(reason)
-    return Decision(reason, max_error, threshold)

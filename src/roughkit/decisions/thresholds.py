@@ -1,6 +1,11 @@
-"""How sure a label must be to be accepted."""
+"""Where to cut a list of probabilities: for an error, for a sensitivity, or for a share of rows.
+
+Equal probabilities stay on one side, and each cut is a short decimal well inside the gap between
+two others, so that no rounding moves a row across it.
+"""
 
 import math
+from itertools import count
 
 import numpy as np
 from scipy.special import betaincinv
@@ -8,6 +13,7 @@ from scipy.special import betaincinv
 from roughkit.arrays import Array, Bools, Floats, Ints
 
 BOUND_LEVEL = 0.9
+_EQUAL_WITHIN = 1e-12
 
 
 def error_bound(n_wrong: Array, n_rows: Array) -> Floats:
@@ -16,43 +22,102 @@ def error_bound(n_wrong: Array, n_rows: Array) -> Floats:
     return np.where(n_wrong < n_rows, bound, 1.0)
 
 
-def effective_rows(wrong: Bools, units: Ints | None) -> float:
-    """Return how many independent rows would give as uncertain an error (Kish's design effect).
+def rows_to_show(share: float) -> int:
+    """Return how many rows, all of them right, show that at least this share is."""
+    return math.ceil(math.log(1 - BOUND_LEVEL) / math.log(share))
 
-    Rows of one of `units` count as related.
-    """
-    residuals = wrong - wrong.mean()
-    if units is None or not residuals.any():
-        return len(wrong if units is None else np.unique(units))
-    effect = np.sum(np.bincount(units, residuals) ** 2) / np.sum(residuals**2)
-    return len(wrong) / max(float(effect), 1.0)
+
+def independence(wrong: Bools, units: Ints | None, weights: Floats) -> float:
+    """Return what a row is worth if those of one of `units` are related (Kish's design effect)."""
+    if units is None:
+        return 1.0
+    if wrong.all() or not wrong.any():
+        return len(np.unique(units)) / len(units)
+    residuals = weights * (wrong - np.average(wrong, weights=weights))
+    by_unit = np.bincount(units, residuals)
+    return float(residuals @ residuals / max(by_unit @ by_unit, residuals @ residuals))
+
+
+def effective_rows(wrong: Bools, units: Ints | None) -> float:
+    """Return how many independent rows would give as uncertain an error."""
+    return len(wrong) * independence(wrong, units, np.ones(len(wrong)))
 
 
 def lowest_threshold(
-    confidence: Floats, wrong: Bools, max_error: float, units: Ints | None = None
+    confidence: Floats,
+    wrong: Bools,
+    max_error: float,
+    units: Ints | None = None,
+    weights: Floats | None = None,
 ) -> float | None:
     """Return the lowest confidence to accept for which the error's bound meets `max_error`.
 
-    Rows of equal confidence are accepted together. The threshold is a short decimal strictly
-    inside the gap below the last accepted row, so that no rounding moves a row across it. It is
-    0 if all rows can be accepted, and None if none can. Related rows, of one of `units`, count
-    for less.
+    It is 0 if all rows can be accepted, and None if none can. Rows of unequal weight count for
+    less (Kish's effective sample size), and so do related rows, of one of `units`.
     """
-    worth = effective_rows(wrong, units) / len(wrong) if len(wrong) else 1.0
-    order = np.argsort(-confidence, kind="stable")
-    falling, n_wrong = confidence[order], np.cumsum(wrong[order])
-    ends = np.flatnonzero(np.diff(falling, append=-np.inf) < -1e-12)
-    ends = ends[n_wrong[ends] <= max_error * (ends + 1)]
+    weights = np.ones(len(wrong)) if weights is None else weights
+    worth = independence(wrong, units, weights) if len(wrong) else 1.0
+    order, ends = _falling(confidence)
+    accepted = np.cumsum(weights[order])[ends]
+    errors = np.cumsum((weights * wrong)[order])[ends] / accepted
+    n_rows = worth * accepted**2 / np.cumsum(weights[order] ** 2)[ends]
+    last = _last_shown(errors, n_rows, max_error)
+    return None if last is None else _cut_below(confidence[order[ends[last]]], confidence)
+
+
+def sensitivity_cutoff(
+    risks: Floats, is_positive: Bools, sensitivity: float, units: Ints | None, weights: Floats
+) -> tuple[float, bool]:
+    """Return the highest cut-off whose bound on the positives missed meets `sensitivity`.
+
+    The flag says whether any does. If not, the cut-off misses no positive.
+    """
+    if not is_positive.any():
+        return 0.0, False
+    own, weights, allowed = risks[is_positive], weights[is_positive], 1 - sensitivity
+    order, ends = _falling(-own)
+    lowest_found = own[order[np.append(0, ends[:-1] + 1)]]
+    missed = np.append(0, np.cumsum(weights[order])[ends[:-1]]) / weights.sum()
+    about_missed = own < lowest_found[missed <= allowed][-1]
+    worth = independence(about_missed, None if units is None else units[is_positive], weights)
+    n_rows = np.full(len(missed), worth * weights.sum() ** 2 / (weights @ weights))
+    last = _last_shown(missed, n_rows, allowed)
+    return _cut_below(lowest_found[last or 0], risks), last is not None
+
+
+def share_cutoff(risks: Floats, share: float, weights: Floats) -> float:
+    """Return the lowest cut-off that flags at most this share of the rows."""
+    order, ends = _falling(risks)
+    flagged = np.cumsum(weights[order])[ends] / weights.sum()
+    within = ends[flagged <= share + _EQUAL_WITHIN]
+    # If the highest probability alone is too common, the cut-off lies above it.
+    top = 1.0 if risks.max() < 1 - _EQUAL_WITHIN else 2.0
+    return _cut_below(risks[order[within[-1]]] if len(within) else top, risks)
+
+
+def _falling(values: Floats) -> tuple[Ints, Ints]:
+    """Return the falling order, and the place in it of the last of each run of equal values."""
+    order = np.argsort(-values, kind="stable")
+    return order, np.flatnonzero(np.diff(values[order], append=-np.inf) < -_EQUAL_WITHIN)
+
+
+def _last_shown(rates: Floats, n_rows: Floats, limit: float) -> int | None:
+    """Return the last of the rates whose upper bound meets `limit`."""
+    candidates = np.flatnonzero(rates <= limit)
     # The answer lies among the last few whose plain rate is low enough; bounds are costly.
-    for stop in range(len(ends), 0, -1000):
-        batch = ends[max(stop - 1000, 0) : stop]
-        met = batch[error_bound(worth * n_wrong[batch], worth * (batch + 1)) <= max_error]
+    for stop in range(len(candidates), 0, -1000):
+        batch = candidates[max(stop - 1000, 0) : stop]
+        met = batch[error_bound(rates[batch] * n_rows[batch], n_rows[batch]) <= limit]
         if len(met):
-            last = met[-1]
-            return 0.0 if last + 1 == len(falling) else _just_below(*falling[last : last + 2])
+            return int(met[-1])
     return None
 
 
-def _just_below(accepted: float, refused: float) -> float:
-    candidates = (math.floor((accepted - 1e-13) * 10**d) / 10**d for d in range(3, 15))
-    return next(threshold for threshold in candidates if threshold > refused + 1e-13)
+def _cut_below(kept: float, values: Floats) -> float:
+    """Return a cut in the middle half of the gap below `kept`, or 0 if no value is lower."""
+    lower = values[values < kept - _EQUAL_WITHIN]
+    if not len(lower):
+        return 0.0
+    middle, reach = float(kept + lower.max()) / 2, float(kept - lower.max()) / 4
+    cuts = (round(middle, digits) for digits in count(2))
+    return next(cut for cut in cuts if abs(cut - middle) <= reach)

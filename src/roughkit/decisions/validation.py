@@ -3,22 +3,46 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from roughkit.arrays import Array, Bools, Floats, Ints
-from roughkit.decisions.thresholds import lowest_threshold
 from roughkit.errors import RoughkitWarning
 from roughkit.runtime.threads import run_each
-from roughkit.table.folds import N_FOLDS, Fold, Splitter, held_out_rows
+from roughkit.table.folds import Fold, Splitter, held_out_rows
+
+
+class Training(NamedTuple):
+    """The rows that a model learns from, or a sample whose weights stand for them."""
+
+    X: Any
+    classes: Array
+    labels: Ints
+    weights: Floats | None = None
+
+
+class Answers(NamedTuple):
+    """Rows' probabilities, true classes and weights. Rows of one of `units` are related."""
+
+    probabilities: Floats
+    truth: Ints
+    weights: Floats
+    units: Ints | None = None
+
+    @classmethod
+    def of(cls, model: Any, rows: Training) -> "Answers":
+        """Apply a model, which may have met only the classes that `rows` have."""
+        weights = np.ones(len(rows.labels)) if rows.weights is None else rows.weights
+        probabilities = _in_all_classes(model.predict_proba(rows.X), rows.labels, rows.classes)
+        return cls(probabilities, rows.labels, weights)
 
 
 @dataclass(frozen=True)
 class OutOfFold:
     """The held-out rows' probabilities, true classes and folds, and each fold's fitted model.
 
-    Rows of one of `units` are related.
+    Rows of one of `units` are related. `training` returns the rows that a fold's model learnt from.
     """
 
     probabilities: Floats
@@ -26,25 +50,17 @@ class OutOfFold:
     folds: Ints
     models: list[Any]
     units: Ints | None = None
+    weights: Floats | None = None
+    training: Callable[[int], Training] | None = None
 
     @property
     def wrong(self) -> Bools:
         return self.probabilities.argmax(axis=1) != self.truth
 
-    def threshold(self, max_error: float, rows: Bools | slice = slice(None)) -> float | None:
-        confidence, units = self.probabilities.max(axis=1), self.units
-        related = None if units is None else units[rows]
-        return lowest_threshold(confidence[rows], self.wrong[rows], max_error, related)
-
-    def deferred(self, max_error: float) -> Bools:
-        """Defer each fold's rows by a threshold that was chosen without them."""
-        parts = self.folds if self.folds.any() else np.arange(len(self.truth)) % N_FOLDS
-        deferred = np.ones(len(parts), dtype=bool)
-        for part in np.unique(parts):
-            own = parts == part
-            if (threshold := self.threshold(max_error, ~own)) is not None:
-                deferred[own] = self.probabilities[own].max(axis=1) < threshold
-        return deferred
+    def answers(self, rows: Bools | slice = slice(None)) -> Answers:
+        weights = np.ones(len(self.truth)) if self.weights is None else self.weights
+        units = None if self.units is None else self.units[rows]
+        return Answers(self.probabilities[rows], self.truth[rows], weights[rows], units)
 
 
 def holdout(model: Any, X: Any, truth: Ints) -> OutOfFold:
@@ -58,28 +74,42 @@ def without_notices() -> warnings.catch_warnings:
 
 
 def cross_validate(
-    fit: Callable[[Any, Array], Any],
+    fit: Callable[[Any, Array, Floats | None], Any],
     take: Callable[[Ints], Any],
     classes: Array,
     splitter: Splitter,
     folds: list[Fold],
     n_jobs: int | None,
+    weights: Floats | None = None,
 ) -> OutOfFold:
     """Fit a model to each fold's training rows, which `take` fetches, and apply it to the rest."""
     labels, rows = splitter.labels, held_out_rows(folds)
 
-    def run(fold: Fold) -> tuple[Floats, Any]:
-        model = fit(take(fold.train), classes[labels[fold.train]])
-        probabilities = np.zeros((len(fold.test), len(classes)))
-        probabilities[:, np.unique(labels[fold.train])] = model.predict_proba(take(fold.test))
-        return probabilities, model
+    def training(fold: int) -> Training:
+        own = folds[fold].train
+        return Training(take(own), classes, labels[own], None if weights is None else weights[own])
+
+    def run(fold: int) -> tuple[Floats, Any]:
+        own = training(fold)
+        model = fit(own.X, classes[own.labels], own.weights)
+        probabilities = model.predict_proba(take(folds[fold].test))
+        return _in_all_classes(probabilities, own.labels, classes), model
 
     with without_notices():
-        results = run_each(run, folds, n_jobs, "Testing on held-out rows")
+        results = run_each(run, range(len(folds)), n_jobs, "Testing on held-out rows")
     return OutOfFold(
         np.vstack([probabilities for probabilities, _ in results]),
         labels[rows],
         np.repeat(np.arange(len(folds)), [len(fold.test) for fold in folds]),
         [model for _, model in results],
         splitter.units[rows],
+        None if weights is None else weights[rows],
+        training,
     )
+
+
+def _in_all_classes(probabilities: Floats, learnt: Ints, classes: Array) -> Floats:
+    """Add a column of zeros for each class that is not among the labels `learnt`."""
+    widened = np.zeros((len(probabilities), len(classes)))
+    widened[:, np.unique(learnt)] = probabilities
+    return widened

@@ -64,18 +64,20 @@ def to_sql(model: Any, table: str = "data") -> str:
         scores = query.add("odds", [f"EXP(({score} - {top}) / 1e2)" for score in scores])
     (whole,) = query.add("total", [sql.as_double(sql.total(scores))])
     shares = query.add("shares", [f"{score} / {whole}" for score in scores])
-    if decision.costs is None:
-        threshold = decision.threshold
-        test = f"{sql.picked(best, shares)} < {sql.literal(threshold)}"
-        deferred = "TRUE" if threshold is None else test
-    else:
+    deferred = "TRUE"
+    if decision.costs is not None:
         products = (zip(shares, costs, strict=True) for costs in decision.costs.T.tolist())
         sums = [" + ".join(f"{s} * {sql.literal(cost)}" for s, cost in one) for one in products]
-        *expected, waiting = query.add("costs", sums)
-        (best,) = query.add("cheapest", [sql.first_best(expected, "<=")])
-        deferred = f"{waiting} < {sql.picked(best, expected)}"
-    label, confidence = sql.picked(best, labels), sql.picked(best, shares)
-    return query.finish({"prediction": label, "confidence": confidence, "deferred": deferred})
+        expected = query.add("costs", sums)
+        (best,) = query.add("cheapest", [sql.first_best(expected[: len(shares)], "<=")])
+        deferred = f"{expected[-1]} < {sql.picked(best, expected[: len(shares)])}"
+    elif decision.cutoff is not None and (at := decision.positive) is not None:
+        flag = f"CASE WHEN {shares[at]} >= {sql.literal(decision.cutoff)} THEN 2 ELSE -1 END"
+        (best,) = query.add("flagged", [sql.first_best([*shares[:at], flag, *shares[at + 1 :]])])
+    answers = {"prediction": sql.picked(best, labels), "confidence": sql.picked(best, shares)}
+    if decision.threshold is not None:
+        deferred = f"{answers['confidence']} < {sql.literal(decision.threshold)}"
+    return query.finish(answers | ({"deferred": deferred} if decision.defers else {}))
 
 
 def _cells(model: Model) -> list[str]:

@@ -4,6 +4,7 @@ import re
 from html import escape
 
 from roughkit.model.binning import Binning
+from roughkit.model.decision import Decision
 from roughkit.model.printing import Grid, describe, grids, heaviest_first, size_of
 from roughkit.model.record import Model
 from roughkit.model.rule_set import RuleSet, rule_set_of
@@ -14,27 +15,27 @@ from roughkit.text import quoted
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]|#~$!&@]|<(?![ =])|:(?=//)|(?<=www)\.")
 
 
-def _around(model: Model) -> list[str]:
-    """Return what happens to a row before and after the rules."""
+def _before(model: Model) -> list[str]:
+    """Return what happens to a row before the rules."""
     lines = []
     for step in model.steps:
         if isinstance(step, Binning):
             for position in step.numeric:
                 bins = ", ".join(f"{at}: {one}" for at, one in enumerate(step.labels(position)))
                 lines.append(f"{quoted(step.schema.names[position])} is first binned ({bins}).")
-    return [*lines, model.decision.reason] if model.decision else lines
+    return lines
 
 
 def to_text(model: Model) -> str:
-    return "\n".join([describe(rule_set_of(model)), *_around(model)]) + "\n"
+    return "\n".join([describe(rule_set_of(model), None, model.decision), *_before(model)]) + "\n"
 
 
 def _escaped(text: str) -> str:
     return _MARKDOWN_SYNTAX.sub(lambda found: "&lt;" if found[0] == "<" else f"\\{found[0]}", text)
 
 
-def _grids(rules: RuleSet, limit: int | None = None) -> list[Grid]:
-    if card := scorecard_of(rules):
+def _grids(rules: RuleSet, decision: Decision | None, limit: int | None = None) -> list[Grid]:
+    if card := scorecard_of(rules, decision):
         return list(grids(card, limit))
     rows = [
         [
@@ -52,19 +53,20 @@ def _grids(rules: RuleSet, limit: int | None = None) -> list[Grid]:
 
 def to_markdown(model: Model) -> str:
     rules = rule_set_of(model)
-    blocks = [_escaped(line) for line in (*rules.legend(), *_around(model))]
-    for title, (header, *rows), sides in _grids(rules):
+    blocks = [_escaped(line) for line in (*rules.legend(model.decision), *_before(model))]
+    for title, (header, *rows), sides in _grids(rules, model.decision):
         rule = ["--:" if side == ">" else "---" for side in sides]
         lines = (f"| {' | '.join(map(_escaped, row))} |" for row in (header, rule, *rows) if row)
         blocks += [_escaped(title), "\n".join(lines)]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def to_html(rules: RuleSet, limit: int) -> str:
+def to_html(rules: RuleSet, limit: int, decision: Decision | None = None) -> str:
     """Return the `limit` heaviest rules for a notebook, which reads no mathematics into them."""
     rest = f" The {limit} heaviest are shown." if len(rules.rules) > limit else ""
-    parts = [f"<p>{escape(line)}</p>" for line in (size_of(rules.rules) + rest, *rules.legend())]
-    for title, rows, sides in _grids(rules, limit):
+    lines = size_of(rules.rules) + rest, *rules.legend(decision)
+    parts = [f"<p>{escape(line)}</p>" for line in lines]
+    for title, rows, sides in _grids(rules, decision, limit):
         parts.append(f"<table><caption>{escape(title)}</caption>")
         for at, row in enumerate(rows):
             tag = "td" if at else "th"

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from roughkit.model.decision import Decision
 from roughkit.model.rule import Rule
 from roughkit.model.rule_set import RuleSet
 from roughkit.model.scorecard import Line, Scorecard, Section, scorecard_of
@@ -21,8 +22,9 @@ class Grid(NamedTuple):
     sides: str
 
 
-def describe(model: RuleSet, limit: int | None = None) -> str:
-    return "\n".join(model_lines(model.rules, model.legend(), scorecard_of(model), limit))
+def describe(model: RuleSet, limit: int | None = None, decision: Decision | None = None) -> str:
+    legend, card = model.legend(decision), scorecard_of(model, decision)
+    return "\n".join(model_lines(model.rules, legend, card, limit))
 
 
 def model_lines(

@@ -125,5 +125,6 @@ class Model(msgspec.Struct, frozen=True, eq=False, dict=True):
         shares = self.predictor.probabilities(self.prepared(table))
         predicted, deferred = shares.argmax(axis=1), None
         if self.decision is not None:
-            predicted, deferred = self.decision.chosen(shares), self.decision.deferred(shares)
+            predicted = self.decision.chosen(shares)
+            deferred = self.decision.deferred(shares) if self.decision.defers else None
         return Decisions(predicted, shares[np.arange(len(shares)), predicted], deferred)

@@ -8,6 +8,8 @@ import numpy as np
 from roughkit.arrays import Array, Floats, Ints
 from roughkit.errors import InputError
 from roughkit.model.bands import Bands, bands_of
+from roughkit.model.cutoffs import Scale, on_the_score
+from roughkit.model.decision import Decision
 from roughkit.model.explanation import Explanation, Reason
 from roughkit.model.fallbacks import FALLBACKS, Fallback
 from roughkit.model.kernels.matching import tally
@@ -102,27 +104,31 @@ class RuleSet(Predictor, frozen=True):
             -1, k
         )
 
-    def contributions(self, source: Source) -> Floats:
-        """Return rows by columns by classes: what each column adds to a score, less its mean.
+    def column_weights(self) -> tuple[Floats, Floats]:
+        """Return each rule's weight, shared equally among its columns, and how often it fired.
 
-        A rule's weight is shared equally among its columns.
+        The first is rules by tested columns; the second is a share of the training rows.
         """
         if self.is_voting or self.counts is None:
             cause = "Rules that vote have" if self.is_voting else "A model of format 1 has"
             raise InputError(f"{cause} no contributions. Fit an EvidenceRuleClassifier.")
-        values = self.tested_values(source)
-        parts = np.zeros((source.n_rows, len(self.schema.columns), len(self.classes)))
-        means = np.array([rule.support for rule in self.rules]) / self.counts[-1].sum()
-        first = 0
-        for covered in self.matcher.covered(values):
-            tile, first = parts[first : first + len(covered)], first + len(covered)
-            for rule, label, fired in zip(
-                self.rules, self.labels, (covered - means).T, strict=True
-            ):
-                for name in rule.columns:
-                    tile[:, self.schema.positions[name], label] += (
-                        fired * rule.weight / len(rule.columns)
-                    )
+        weights = np.zeros((len(self.rules), len(self.matcher.columns)))
+        for own, rule in zip(weights, self.rules, strict=True):
+            for name in rule.columns:
+                own[self.matcher.schema.positions[name]] = rule.weight / len(rule.columns)
+        return weights, np.array([rule.support for rule in self.rules]) / self.counts[-1].sum()
+
+    def contributions(self, source: Source, signs: Ints) -> Floats:
+        """Return rows by columns: what each adds to a score, less its mean on the training rows.
+
+        `signs` say how a weight for each class counts in that score.
+        """
+        weights, rates = self.column_weights()
+        weights *= signs[self.labels, None]
+        parts, first = np.zeros((source.n_rows, len(self.schema.columns))), 0
+        for covered in self.matcher.covered(self.tested_values(source)):
+            parts[first : first + len(covered), self.matcher.columns] = (covered - rates) @ weights
+            first += len(covered)
         return parts
 
     def tested_values(self, source: Source) -> Floats:
@@ -195,26 +201,44 @@ class RuleSet(Predictor, frozen=True):
         pairs = zip(self.classes.tolist(), self.prior.tolist(), strict=True)
         return ", ".join(f"{quoted(label)}: {prior:g}" for label, prior in pairs)
 
-    def _scoring(self) -> str:
+    def shown_class(self, decision: Decision | None) -> int:
+        """Of two classes, the one whose score is printed."""
+        return self.positive if decision is None or decision.positive is None else decision.positive
+
+    def _scoring(self, decision: Decision | None) -> list[str]:
         points = "the points of each column's band (0 if none fits) and of every rule that holds"
         points += f", each point counting {self.point:g}" if self.point else ""
-        if len(self.classes) != 2:
-            return (
-                f"Each class starts from its prior ({self._priors()}). Add {points}. The highest "
-                "score wins; a tie goes to the class listed first."
-            )
-        own, other = map(quoted, self.classes[[self.positive, 1 - self.positive]].tolist())
-        start = int(self.base_hundredths @ self.signs(self.positive)) / 100
-        return (
-            f"The score for {own} starts from {start:g}. Add {points}. The probability of {own} is "
-            f"1 / (1 + exp(-score)), so {own} is the likelier class "
-            f"{'above' if self.positive else 'from'} 0, and otherwise {other} is."
-        )
+        classes = self.classes.tolist()
+        if len(classes) != 2:
+            adding = f"Each class starts from its prior ({self._priors()}). Add {points}."
+            if decision is None:
+                return [f"{adding} The highest score wins; a tie goes to the class listed first."]
+            shares = "A class's probability is exp(score) over the sum of that for all classes."
+            return [f"{adding} {shares}", *decision.legend(classes)]
+        code = self.shown_class(decision)
+        own, start = quoted(classes[code]), int(self.base_hundredths @ self.signs(code))
+        unit, reach = round(100 * (self.point or 0)), int(self.hundredths.sum())
+        return [
+            f"The score for {own} starts from {start / 100:g}. Add {points}. The probability of "
+            f"{own} is 1 / (1 + exp(-score)).",
+            on_the_score(decision or Decision(""), classes, code, Scale(start, unit, reach)),
+            *(decision.reasons(classes) if decision else ()),
+        ]
 
-    def legend(self) -> list[str]:
+    def _voting(self, decision: Decision | None) -> list[str]:
+        voting = self.otherwise.legend(quoted(self.classes[self.prior.argmax()]))
+        if decision is None:
+            return [voting]
+        shares = (
+            "That gives only the most probable class. A class's probability is its share of the "
+            "weight that was added, all of it if one rule decides, or else its share of the "
+            f"training rows ({self._priors()})."
+        )
+        return [voting, shares, *decision.legend(self.classes.tolist())]
+
+    def legend(self, decision: Decision | None = None) -> list[str]:
         """Return the sentences that a reader needs, beside the rules, to work out `predict`."""
-        majority = quoted(self.classes[self.prior.argmax()])
-        lines = [self.otherwise.legend(majority) if self.is_voting else self._scoring()]
+        lines = self._voting(decision) if self.is_voting else self._scoring(decision)
         for column in self.matcher.schema.columns:
             if column.ordered:
                 levels = " < ".join(map(quoted, column.categories))

@@ -7,6 +7,8 @@ import msgspec
 import numpy as np
 
 from roughkit.arrays import Floats
+from roughkit.errors import InputError
+from roughkit.model.decision import Decision
 from roughkit.model.record import Predictor
 from roughkit.model.rule_set import RuleSet
 
@@ -68,12 +70,12 @@ class Scorecard(msgspec.Struct, frozen=True):
         )
 
 
-def scorecard_of(model: Predictor) -> Scorecard | None:
+def scorecard_of(model: Predictor, decision: Decision | None = None) -> Scorecard | None:
     """Return the scorecard, which only rules that add up to log-odds have."""
     if not isinstance(model, RuleSet) or model.is_voting:
         return None
     classes, risks = model.classes.tolist(), []
-    scored = [model.positive] if len(classes) == 2 else range(len(classes))
+    scored = [model.shown_class(decision)] if len(classes) == 2 else range(len(classes))
     sections = [_section(model, code) for code in scored]
     if model.point and len(classes) == 2:
         risks = [
@@ -81,6 +83,12 @@ def scorecard_of(model: Predictor) -> Scorecard | None:
             for total in _totals(sections[0].lines)
         ]
     return Scorecard(model.schema.target, classes, sections, model.point, risks)
+
+
+def scorecard_frame(model: RuleSet, decision: Decision | None = None) -> "pl.DataFrame":
+    if (card := scorecard_of(model, decision)) is None:
+        raise InputError("Rules that vote have no scorecard. Print the model instead.")
+    return card.to_frame()
 
 
 def _section(model: RuleSet, code: int) -> Section:

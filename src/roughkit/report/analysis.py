@@ -77,6 +77,9 @@ def analyze(table: Any, target: Any = None, **options: Any) -> Analysis:
     max_rules, max_conditions : limits for the model.
     max_features, keep : the most columns to keep, and the names of those that must be kept.
     class_weight : "balanced" or a dict, for the reducer and the model alike.
+    pos_label, or positive : the class to find; by default the rarer of two.
+    costs, min_sensitivity, flag_share, threshold : one way to set the cut-off, as in
+        `ThreeWayClassifier`. Each fold's rows are decided by a cut-off chosen without them.
     max_error : defer rows until the error on the rest is at most this share.
     group : a column whose rows of equal value are held out together.
     time : a column by which only earlier rows are learnt from.

@@ -8,7 +8,7 @@ from typing import Any
 
 def as_flag(name: str, value: object = None) -> str:
     """Return a keyword option as the command spells it."""
-    flag = "--" + name.replace("_", "-")
+    flag = "--positive" if name == "pos_label" else "--" + name.replace("_", "-")
     if value is False:
         return "--month-first" if name == "day_first" else f"--no-{flag[2:]}"
     return flag if value is None or value is True else f"{flag} {shlex.quote(str(value))}"
@@ -23,6 +23,8 @@ def as_command(table: Any, options: dict[str, Any]) -> str | None:
     for option, value in options.items():
         if isinstance(value, Mapping) and option.endswith("_param"):
             value = [f"{name}={setting}" for name, setting in value.items()]
+        if option == "costs" and all(isinstance(cost, int | float) for cost in value):
+            value = ":".join(map(str, value))
         for item in value if isinstance(value, list | tuple) else [value]:
             if not (item is None or isinstance(item, str | os.PathLike | int | float)):
                 return None
@@ -43,4 +45,5 @@ def _literal(value: Any, name: str) -> str:
         return repr(os.fspath(value))
     if name in ("table", "test", "target"):
         return name
+    value = value.tolist() if hasattr(value, "tolist") else value
     return f"roughkit.{value!r}" if hasattr(value, "get_params") else repr(value)

@@ -2,14 +2,15 @@
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from roughkit.arrays import Floats
 from roughkit.base.estimator import FromRecord, TableClassifier
-from roughkit.errors import InputError
 from roughkit.export.text import to_html
 from roughkit.model.printing import describe
 from roughkit.model.rule import Rule
 from roughkit.model.rule_set import RuleSet
-from roughkit.model.scorecard import scorecard_of
+from roughkit.model.scorecard import scorecard_frame
 
 if TYPE_CHECKING:
     import polars as pl
@@ -36,9 +37,7 @@ class RuleClassifier(TableClassifier):
         `points` are added to the score of the class `label`. `rows` counts the training rows in
         the `band`, and `rate` is the share of them that have that class.
         """
-        if (card := scorecard_of(self.record_)) is None:
-            raise InputError("Rules that vote have no scorecard. Print the model instead.")
-        return card.to_frame()
+        return scorecard_frame(self.record_)
 
     def contributions(self, X: Any) -> Floats:
         """Return rows by columns: what each column adds to a row's score, against the average row.
@@ -46,9 +45,11 @@ class RuleClassifier(TableClassifier):
         A row sums to its score less the training rows' mean. The score is the log-odds of
         `classes_[1]`; past two classes there is one for each, along a third axis.
         """
-        source = self._checked(X)
-        parts = self.record_.contributions(source)
-        return parts @ self.record_.signs(1) if len(self.classes_) == 2 else parts
+        source, rules = self._checked(X), self.record_
+        if len(self.classes_) == 2:
+            return rules.contributions(source, rules.signs(1))
+        by_class = map(rules.signs, range(len(self.classes_)))
+        return np.stack([rules.contributions(source, signs) for signs in by_class], axis=2)
 
     def __str__(self) -> str:
         return self.describe() if self.__sklearn_is_fitted__() else repr(self)

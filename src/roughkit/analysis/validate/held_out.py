@@ -11,6 +11,7 @@ from roughkit.analysis.summary import Evaluation
 from roughkit.analysis.validate.comparison import Trial
 from roughkit.analysis.validate.scores import Predictions, evaluation
 from roughkit.analysis.validate.splits import Splits
+from roughkit.decisions.goals import Goal
 from roughkit.decisions.validation import OutOfFold
 from roughkit.model.decision import Decision
 from roughkit.model.file import About
@@ -36,15 +37,17 @@ class Scored:
 
 
 def score_folds(
-    data: Labelled, splits: Splits, held_out: OutOfFold, decision: Decision | None
+    data: Labelled,
+    splits: Splits,
+    held_out: OutOfFold,
+    decision: Decision | None,
+    goal: Goal | None,
 ) -> Scored:
-    shares, deferred = held_out.probabilities, None
-    chosen = shares.argmax(axis=1) if decision is None else decision.chosen(shares)
+    shares = held_out.probabilities
+    chosen, deferred = shares.argmax(axis=1), None
+    if goal is not None and decision is not None:
+        chosen, deferred = goal.decide_each_fold(held_out, decision)
     predictions = Predictions(held_out.truth, chosen, splits.splitter.units[splits.scored])
-    if decision is not None and decision.max_error is not None:
-        deferred = held_out.deferred(decision.max_error) | decision.defers_all
-    elif decision is not None:
-        deferred = decision.deferred(shares)
     classes, confidence = data.classes.tolist(), shares[np.arange(len(chosen)), chosen]
     searched = data.table.n_columns
     scores = evaluation(data.target, classes, predictions, confidence, decision, deferred, searched)

@@ -1,0 +1,38 @@
+"""The columns that pushed each row most towards a class, against the average training row."""
+
+import numpy as np
+
+from roughkit.arrays import Floats, Ints
+from roughkit.model.rule_set import RuleSet
+
+_MILLIONTHS = 1_000_000
+
+
+def reason_points(rules: RuleSet, code: int) -> tuple[Floats, Floats]:
+    """Return what each rule adds to each tested column for one class, and each column's mean.
+
+    Both are whole millionths of log-odds, so that sums in any order, as in a query, tie alike.
+    """
+    weights, rates = rules.column_weights()
+    points = np.rint(weights * rules.signs(code)[rules.labels, None] * _MILLIONTHS)
+    return points, np.rint(rates @ points)
+
+
+def top_reasons(rules: RuleSet, values: Floats, towards: Ints, n_reasons: int) -> Ints:
+    """Return rows by ranks: the tested columns that add most to each row's class `towards`.
+
+    A column counts only if it adds more than on average; -1 fills the rest. Of equal ones, the
+    first in the model's order of columns comes first.
+    """
+    by_class = {code: reason_points(rules, code) for code in np.unique(towards).tolist()}
+    slots, first = np.full((len(towards), n_reasons), -1), 0
+    for covered in rules.matcher.covered(values):
+        for code, (points, means) in by_class.items():
+            rows = np.flatnonzero(towards[first : first + len(covered)] == code)
+            parts, each = covered[rows] @ points - means, np.arange(len(rows))
+            for rank in range(min(n_reasons, len(means))):
+                best = parts.argmax(axis=1)
+                slots[first + rows, rank] = np.where(parts[each, best] > 0, best, -1)
+                parts[each, best] = 0
+        first += len(covered)
+    return slots
