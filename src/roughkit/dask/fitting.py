@@ -102,7 +102,7 @@ def weigh(model: Any, partitions: Partitions) -> Any:
             rules = structs.replace(
                 rules, counts=partitions.reduce("Counting the bands", work, add)
             )
-        last.record_ = rules
+        last.record_ = rules.without_unused()
     return model
 
 
