@@ -9,18 +9,20 @@ import numpy as np
 import polars as pl
 
 from roughkit.arrays import Ints
-from roughkit.errors import spelling_options_as_here, warn
+from roughkit.errors import InputError, option, spelling_options_as_here, warn
 from roughkit.io.output import PathLike, refuse_overwrite
 from roughkit.io.read import Batch, read_batches
 from roughkit.io.write import write_batches
 from roughkit.model.explanation import Reason
 from roughkit.model.file import load_file
 from roughkit.model.pipelines import as_model
+from roughkit.model.reasons import top_reasons
 from roughkit.model.record import Model
 from roughkit.model.rule_set import RuleSet
 from roughkit.runtime.progress import task
 from roughkit.table.feed import Feed
 from roughkit.table.groups import equal_rows
+from roughkit.table.units import format_value
 from roughkit.text import first_few, quoted
 
 _EXPLAINED_AT_ONCE = 5_000
@@ -33,6 +35,7 @@ def predict_file(
     out: PathLike | None = None,
     *,
     explain: bool = False,
+    reasons: int = 0,
     scheduler: str | None = None,
     **reading: Any,
 ) -> int:
@@ -47,7 +50,9 @@ def predict_file(
     feed = Feed()
     renamed: dict[str, str] = {}
 
-    answer = partial(_answers, record, explain=explain)
+    if reasons:
+        _additive_rules(record)  # refused before anything is read
+    answer = partial(_answers, record, explain=explain, n_reasons=reasons)
     if scheduler is None:
         batches = read_batches(table, record.schema.columns, about.reading, **reading)
         pairs: Iterator[Any] = ((batch, answer(batch)) for batch in _read_ahead(batches))
@@ -91,20 +96,63 @@ def _free_name(name: str, taken: list[str]) -> str:
     return next(other for other in names if other not in taken)
 
 
-def _answers(model: Model, batch: Batch, explain: bool) -> tuple[list[pl.Series], Feed]:
+def _answers(model: Model, batch: Batch, explain: bool, n_reasons: int) -> tuple[list[pl.Series], Feed]:
     frame = batch.typed if batch.typed.width else batch.cells  # a model may need no column
     with Feed().watching() as feed:
-        decided = model.decide(frame)
+        shares = model.probabilities(frame)
+    decided = model.decide_from(shares)
     labels = pl.Series("prediction", model.predictor.classes.tolist())
     answers = [labels.gather(decided.predicted), pl.Series("confidence", decided.confidence)]
     if decided.deferred is not None:
         answers.append(pl.Series("deferred", decided.deferred))
+    towards = decided.predicted
+    if len(labels) == 2:
+        towards = np.full(len(shares), model.positive)
+    if len(labels) == 2 or (model.decision and model.decision.cutoff is not None):
+        kind = "probability" if model.predictor.has_true_probabilities else "score"
+        name = f"{kind}_{format_value(labels[model.positive])}"
+        answers.append(pl.Series(name, shares[:, model.positive]))
+    if n_reasons:
+        answers += _reasons(model, batch, frame, towards, n_reasons)
     if explain:
         firsts, groups = _explained_alike(model, frame)
         pieces = frame[firsts].iter_slices(_EXPLAINED_AT_ONCE)
         texts = [text for piece in pieces for text in _explanations(model, piece)]
         answers.append(pl.Series("explanation", texts, pl.String).gather(groups))
     return answers, feed
+
+
+def _additive_rules(model: Model) -> RuleSet:
+    rules = model.predictor
+    if not isinstance(rules, RuleSet) or rules.is_voting or rules.counts is None:
+        raise InputError(
+            f"{option('reasons')} needs evidence rules with their training counts, which other "
+            f"models and files of format 1 lack. Fit those rules, or use {option('explain', True)}."
+        )
+    return rules
+
+
+def _reasons(
+    model: Model, batch: Batch, frame: pl.DataFrame, towards: Ints, n_reasons: int
+) -> list[pl.Series]:
+    """Return a column for each rank, which names a column of the row and gives its cell."""
+    rules, source = _additive_rules(model), model.prepared(frame)
+    values, names = rules.tested_values(source), rules.matcher.schema.names
+    slots = top_reasons(rules, values, towards, n_reasons)
+    # The first text stands for no reason.
+    texts, places = [pl.Series([None], dtype=pl.String)], np.zeros(slots.shape, np.int64)
+    for slot in np.unique(slots[slots >= 0]).tolist():
+        (rows, ranks), name = np.nonzero(slots == slot), names[slot]
+        if name in batch.cells.columns:
+            cells = batch.cells[name].gather(rows).cast(pl.String)
+        else:  # a step made this column
+            indices, distinct = source.factorize(rules.matcher.columns[slot])
+            cells = pl.Series([*map(format_value, distinct), None]).gather(indices[rows])
+        places[rows, ranks] = sum(map(len, texts)) + np.arange(len(rows))
+        own = f"{name} = " + cells.str.strip_chars()
+        texts.append(own.set(pl.Series(np.isnan(values[slot, rows])), f"{name} is missing"))
+    joined = pl.concat(texts)
+    return [joined.gather(own).alias(f"reason_{rank}") for rank, own in enumerate(places.T, 1)]
 
 
 def _explained_alike(model: Model, frame: pl.DataFrame) -> tuple[Ints, Ints]:

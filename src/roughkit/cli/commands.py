@@ -26,6 +26,7 @@ NoCompare = switch("--no-compare", "Skip the tree, the forest and the model on a
 
 OutTable = option(str, "FILE", "A .csv, .tsv, .parquet or .xlsx file. Default: CSV on stdout.")
 Explain = switch("--explain", "Add a column with the rules that fired.")
+Reasons = option(int, "N", "Add the N columns that count most against each row.", min=1, max=100)
 LabelColumn = option(str, "COL", "The class column. Default: the one that the model learnt.")
 OutModel = option(str, "FILE", "Save the model to this file.")
 
@@ -114,13 +115,14 @@ def predict(
     table: shared.Table,
     out: OutTable = None,
     explain: Explain = False,
+    reasons: Reasons = None,
     **options: Any,
 ) -> None:
     """Add a prediction and its confidence to every row."""
     from roughkit.analysis.predict import predict_file
 
     with long_work(has_bars=out not in (None, "-")):
-        predict_file(model, table, out, explain=explain, **options)
+        predict_file(model, table, out, explain=explain, reasons=reasons or 0, **options)
 
 
 @app.command()
