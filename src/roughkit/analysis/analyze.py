@@ -11,6 +11,7 @@ from sklearn.base import clone
 from roughkit import __version__
 from roughkit.analysis.columns import kept_columns, runners_up, sampling_notes
 from roughkit.analysis.deciding import make_decider, unwrapped
+from roughkit.analysis.example import worked_example
 from roughkit.analysis.pipeline import (
     Fitted,
     fit_pipeline,
@@ -97,7 +98,7 @@ def _findings(
     notes = duplicates.near_copy_notes(copies, groups)
     learn = remote.learn if remote else _learn
     splits, fitted, held_out, sampling = learn(data, copies, reducer, classifier, settings)
-    model, decision, drift = fitted.classifier, None, None
+    model, drift = fitted.classifier, None
     validate = partial(_validate, data, reducer, classifier, settings, splits.splitter)
     if data.times is None:
         drift = find_drift(model, data.table, splits.splitter, splits.folds, held_out, validate)
@@ -107,13 +108,13 @@ def _findings(
     if decider is not None:
         rows = rows._replace(X=select(rows.X, fitted.kept))
         model = decider.fit_by(rows, lambda _: fitted.classifier, lambda _: held_out)
-        decision = model.record_
+    record = as_model(model)
     times_kept = Counter(column for one in held_out.models for column in one.kept)
     kept = kept_columns(data, fitted.reducer, times_kept)
     if test_rows is None:
-        scored = score_folds(data, splits, held_out, decision, goal)
+        scored = score_folds(data, splits, held_out, record, goal)
     else:
-        scored = score_test(data, test_rows, as_model(model))
+        scored = score_test(data, test_rows, record)
     comparisons = []
     if settings.compare:
         on_all = None if reducer is None else classifier
@@ -126,6 +127,7 @@ def _findings(
     n_rows = int(remote.sample.sizes.sum()) if remote else len(data.labels)
     scores = replace(scored.evaluation, rows=n_rows, unlabelled=data.unlabelled)
     probing = sampling_notes(fitted.reducer, len(data.labels))
+    card = scorecard_of(record.predictor)
     summary = Summary(
         **asdict(scores),
         source=data.source,
@@ -145,7 +147,8 @@ def _findings(
         holds_training_rows=steps_of(model)[-1].record_.holds_training_rows,
         rules=getattr(model, "rules_", []),
         legend=getattr(model, "legend", list)(),
-        scorecard=scorecard_of(fitted.classifier.record_, decision),
+        scorecard=card,
+        example=worked_example(record, card, data.table, splits.scored, held_out.probabilities),
         folds=len(splits.folds),
         validation=scored.how,
         comparisons=comparisons,

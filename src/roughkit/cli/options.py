@@ -73,7 +73,8 @@ DECISION = {
     "threshold": option(float, "P", "Flag a row from this probability of the positive class."),
     "max_error": option(float, "SHARE", "Defer rows until the rest have this error, such as 0.05."),
 }
-SCORING = {
+BY = {"by": option(str, "COL", "Give the scores again for each value or period of this column.")}
+SCORING = BY | {
     "group": option(str, "COL", "Hold out the rows that share a value of this column together."),
     "time": option(str, "COL", "Score later rows by models that learnt from earlier ones."),
     "test": option(str, "FILE", "Score the final model on this table."),
