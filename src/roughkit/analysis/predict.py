@@ -20,6 +20,7 @@ from roughkit.model.reasons import top_reasons
 from roughkit.model.record import Model
 from roughkit.model.rule_set import RuleSet
 from roughkit.runtime.progress import task
+from roughkit.runtime.threads import result_of
 from roughkit.table.feed import Feed
 from roughkit.table.groups import equal_rows
 from roughkit.table.units import format_value
@@ -84,7 +85,7 @@ def _read_ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
     pool, read = ThreadPoolExecutor(1), spelling_options_as_here(lambda: next(batches, None))
     try:
         coming = pool.submit(read)
-        while batch := coming.result():
+        while batch := result_of(coming):
             coming = pool.submit(read)
             yield batch
     finally:
