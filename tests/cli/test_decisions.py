@@ -38,7 +38,9 @@ def test_naming_the_positive_class_changes_no_label(command, label):
     written, new = table_of(command("predict made/model.json new.csv")), loans(50, 1)
     assert written.columns[-3:] == ["prediction", "confidence", f"probability_{label}"]
     assert written["prediction"].to_list() == plain.predict(new).tolist()
-    assert written[:, -1].to_numpy() == pytest.approx(plain.predict_proba(new)[:, int(label == "yes")])
+    assert written[:, -1].to_numpy() == pytest.approx(
+        plain.predict_proba(new)[:, int(label == "yes")]
+    )
 
 
 def test_a_class_that_is_a_number_is_named_by_its_text(command):

@@ -106,7 +106,8 @@ def test_one_of_three_classes_is_found():
 def test_an_error_alone_states_first_how_many_of_a_rare_class_get_through():
     X, y = patients(3000)
     model = rk.ThreeWayClassifier(max_error=0.1).fit(X, y)
-    n_ill, n_missed = re.match(r"Of the (\d+) held-out rows of ill, (\d+) ", model.reason_).groups()
+    first = r"On held-out rows, the model lets through (\d+) of the (\d+) rows of class ill "
+    n_missed, n_ill = re.match(first, model.reason_).groups()
     missed = ((model.predict(NEW) == "well") & ~model.deferred(NEW))[IS_ILL].mean()
     assert int(n_ill) == (y == "ill").sum()
     assert int(n_missed) / int(n_ill) == pytest.approx(missed, abs=0.1)

@@ -65,7 +65,9 @@ def _validate(
     folds: list[Fold],
 ) -> OutOfFold:
     fit = partial(fit_pipeline, reducer, classifier)
-    return cross_validate(fit, data.take, data.classes, splitter, folds, settings.n_jobs)
+    return cross_validate(
+        fit, data.take, data.classes, splitter, folds, settings.n_jobs, data.weights
+    )
 
 
 def _learn(
@@ -73,7 +75,7 @@ def _learn(
 ) -> tuple[Splits, Fitted, OutOfFold, list[str]]:
     splits = make_splits(data, copies, settings)
     with task("Choosing columns and learning from them"):
-        fitted = fit_pipeline(reducer, classifier, data.take(), data.y)
+        fitted = fit_pipeline(reducer, classifier, data.take(), data.y, data.weights)
     return (
         splits,
         fitted,
@@ -87,7 +89,7 @@ def _findings(
 ) -> Findings:
     """Analyse `data`, which is all of the table, or a sample of the `remote` rows."""
     decider = make_decider(settings, classifier, len(data.classes))
-    rows = Training(data.take(), data.classes, data.labels)
+    rows = Training(data.take(), data.classes, data.labels, data.weights)
     if remote:
         rows = rows._replace(weights=remote.sample.weights(data.labels))
     goal = None if decider is None else decider.goal_for(rows)
@@ -127,7 +129,7 @@ def _findings(
     n_rows = int(remote.sample.sizes.sum()) if remote else len(data.labels)
     scores = replace(scored.evaluation, rows=n_rows, unlabelled=data.unlabelled)
     probing = sampling_notes(fitted.reducer, len(data.labels))
-    card = scorecard_of(record.predictor)
+    card = scorecard_of(record.predictor, record.decision)
     summary = Summary(
         **asdict(scores),
         source=data.source,

@@ -32,8 +32,8 @@ from roughkit.table.groups import row_hashes
 from roughkit.text import count
 
 _SEARCHED_CELLS = 20_000_000
-_NOT_ON_A_CLUSTER = ("group", "time", "sheet", "separator", "skip", "header", "encoding")
-"""The first two need every row in one place to split them. The others mean nothing in Parquet."""
+_NOT_ON_A_CLUSTER = ("group", "time", "weight", "sheet", "separator", "skip", "header", "encoding")
+"""The first three need every row in one place. The others mean nothing in Parquet."""
 
 
 @dataclass(frozen=True)

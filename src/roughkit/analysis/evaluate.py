@@ -7,6 +7,7 @@ import numpy as np
 
 from roughkit.analysis.prepare.frames import is_path, open_whole, select
 from roughkit.analysis.prepare.labelled import check_by
+from roughkit.analysis.prepare.weights import counted_rows, weights_in
 from roughkit.analysis.summary import Evaluation
 from roughkit.analysis.validate.breakdown import Groups, groups_of
 from roughkit.analysis.validate.predictions import Predictions, Rows
@@ -58,9 +59,15 @@ def score_rows(model: Model, rows: NewRows) -> tuple[Evaluation, Predictions]:
 
 
 def read_new_rows(
-    table: Any, schema: Schema, classes: Array, about: About, by: str | None, **options: Any
+    table: Any,
+    schema: Schema,
+    classes: Array,
+    about: About,
+    by: str | None,
+    weight: str | None,
+    **options: Any,
 ) -> NewRows:
-    """Read the columns of `schema`, the target and the `by` column from a file or a frame."""
+    """Read the columns of `schema`, the target, `by` and `weight` from a file or a frame."""
     target, spellings = about.target, tuple(about.target_spellings.items())
     if target is None:
         raise InputError(f"The model does not name its target. Name it with {option('target')}.")
@@ -69,7 +76,10 @@ def read_new_rows(
     labels = Column(target, "nominal", categories=tuple(classes.tolist()), spellings=spellings)
     labels = msgspec.structs.replace(labels, missing=about.reading.missing if about.reading else ())
     check_by(by, target)
-    as_text = [] if by is None or by in schema.positions else [Column(by, "nominal")]
+    extra = [
+        name for name in dict.fromkeys((by, weight)) if name not in (None, target, *schema.names)
+    ]
+    as_text = [Column(str(name), "nominal") for name in extra]
     if is_path(table):
         table, info = read_as(table, [*schema.columns, labels, *as_text], about.reading, **options)
         for sentence in info.warnings:
@@ -77,28 +87,35 @@ def read_new_rows(
     whole = as_source(table)
     *positions, last = column_positions([*schema.names, target], whole.names, "The new table")
     truth, all_classes = _truth(whole.select([last]), labels)
-    rows = np.flatnonzero(truth >= 0)
+    rows: Ints = np.flatnonzero(truth >= 0)
+    unlabelled, weights = whole.n_rows - len(rows), None
+    if weight is not None:
+        column, numbers = _typed(whole, weight, "weight", options), np.arange(1, whole.n_rows + 1)
+        rows, weights = counted_rows(
+            rows, weights_in(column, weight, target, rows, numbers), weight
+        )
     if not (truth[rows] < len(classes)).any():
         raise InputError(
             f"No row of the new table has a known class in {target!r}, such as "
             f"{all_classes[0]!r}. Fill the labels in, or name their column with {option('target')}."
         )
     source = as_source(select(whole, [*positions, last]).take(rows))
-    encoded, unlabelled = (
-        encode_table(source, schema, range(len(positions))),
-        whole.n_rows - len(rows),
-    )
+    encoded = encode_table(source, schema, range(len(positions)))
     source = select(source, range(len(positions))) if positions else source
-    groupings = [] if by is None else [_groups(whole, by, rows, target, options)]
-    return NewRows(source, encoded, target, truth[rows], all_classes, unlabelled, groupings)
+    groupings = []
+    if by is not None:
+        column = _typed(whole, by, "by", options)
+        groupings.append(groups_of(column.schema.columns[0], column.values[0, rows]))
+    return NewRows(
+        source, encoded, target, truth[rows], all_classes, unlabelled, groupings, weights
+    )
 
 
-def _groups(whole: Source, by: str, rows: Ints, target: str, options: dict[str, Any]) -> Groups:
-    """Group some rows by a column, whose text is typed as that of any table."""
-    check_column(by, whole.names, "by")
-    reading = {name: options[name] for name in options.keys() & {"missing", "decimal", "day_first"}}
-    table, _ = open_whole(select(whole, [whole.names.index(by)]), target, reading)
-    return groups_of(table.schema.columns[0], table.values[0, rows])
+def _typed(whole: Source, name: str, role: str, options: dict[str, Any]) -> Table:
+    """Return one column, its text typed as that of any table."""
+    check_column(name, whole.names, role)
+    reading = {key: options[key] for key in options.keys() & {"missing", "decimal", "day_first"}}
+    return open_whole(select(whole, [whole.names.index(name)]), (), reading)[0]
 
 
 def _truth(cells: Any, labels: Column) -> tuple[Ints, list[Any]]:
@@ -118,7 +135,12 @@ def _truth(cells: Any, labels: Column) -> tuple[Ints, list[Any]]:
 
 
 def evaluate(
-    model: PathLike, table: Any, target: str | None = None, by: str | None = None, **reading: Any
+    model: PathLike,
+    table: Any,
+    target: str | None = None,
+    by: str | None = None,
+    weight: str | None = None,
+    **reading: Any,
 ) -> Evaluation:
     """Score a saved model on labelled rows. A class that it never saw counts as an error."""
     estimator, about = load_file(model)
@@ -126,5 +148,7 @@ def evaluate(
         as_model(estimator),
         msgspec.structs.replace(about, target=target or about.target),
     )
-    rows = read_new_rows(table, record.schema, record.predictor.classes, about, by, **reading)
+    rows = read_new_rows(
+        table, record.schema, record.predictor.classes, about, by, weight, **reading
+    )
     return score_rows(record, rows)[0]

@@ -97,7 +97,9 @@ def _free_name(name: str, taken: list[str]) -> str:
     return next(other for other in names if other not in taken)
 
 
-def _answers(model: Model, batch: Batch, explain: bool, n_reasons: int) -> tuple[list[pl.Series], Feed]:
+def _answers(
+    model: Model, batch: Batch, explain: bool, n_reasons: int
+) -> tuple[list[pl.Series], Feed]:
     frame = batch.typed if batch.typed.width else batch.cells  # a model may need no column
     with Feed().watching() as feed:
         shares = model.probabilities(frame)

@@ -29,6 +29,7 @@ class Settings:
     threshold: float | None = None
     group: str | None = None
     time: str | None = None
+    weight: str | None = None
     by: str | None = None
     test: Any = None
     compare: bool = True

@@ -11,6 +11,7 @@ from roughkit.analysis.pipeline import make_classifier, make_reducer
 from roughkit.analysis.prepare.labelled import Labelled, read_labelled
 from roughkit.analysis.settings import Settings
 from roughkit.analysis.summary import ColumnScore
+from roughkit.base.weights import fit_weighted
 from roughkit.errors import InputError, option, unknown_name
 from roughkit.model.file import About, ModelFile
 from roughkit.model.rule import Rule
@@ -92,7 +93,7 @@ def reduce_table(
             for one in roughkit.rank_columns(*rows)
         ]
         return Ranking(ranking=ranking, **_facts(data, []))
-    kept = kept_columns(data, reducer.fit(*rows), Counter())
+    kept = kept_columns(data, fit_weighted(reducer, *rows, data.weights), Counter())
     facts = _facts(data, sampling_notes(reducer, len(data.labels)))
     return KeptColumns(kept=[column.name for column in kept], kept_columns=kept, **facts)
 
@@ -104,7 +105,7 @@ def learn_rules(table: Any, **options: Any) -> tuple[RuleList, ModelFile]:
         raise unknown_name("rule learner", settings.model, choices)
     model = make_classifier(settings)
     data = read_labelled(table, settings)
-    model.fit(data.take(), data.y)
+    fit_weighted(model, data.take(), data.y, data.weights)
     rules = RuleList(
         rules=model.rules_,
         legend=model.legend(),

@@ -126,7 +126,7 @@ def predict(
 
 
 @app.command()
-@taking(shared.BY, FILE)
+@taking(shared.BY, shared.WEIGHT, FILE)
 def evaluate(
     model: shared.Model,
     table: shared.Table,
@@ -143,7 +143,7 @@ def evaluate(
 
 
 @app.command()
-@taking(shared.REDUCER, COLUMNS, FILE)
+@taking(shared.REDUCER, shared.WEIGHT, COLUMNS, FILE)
 def reduce(
     table: shared.Table,
     target: shared.Target = None,
@@ -172,7 +172,7 @@ def reduce(
         raise InputError(
             "--radius goes with --all or --core. For a reducer, use --reducer-param radius=R."
         )
-    for name in options.keys() & shared.REDUCER.keys() if kind else ():
+    for name in options.keys() & (shared.REDUCER | shared.WEIGHT).keys() if kind else ():
         raise InputError(f"--{kind} cannot honour {as_flag(name)}. Drop one of them.")
     search = {"radius": radius, "missing": holes, "limit": limit}
     search = {name: value for name, value in search.items() if value is not None}
@@ -180,7 +180,7 @@ def reduce(
 
 
 @app.command()
-@taking(shared.RULE_MODEL, COLUMNS, FILE)
+@taking(shared.RULE_MODEL, shared.WEIGHT, COLUMNS, FILE)
 def rules(
     table: shared.Table,
     target: shared.Target = None,
@@ -198,7 +198,7 @@ def rules(
 
 
 @app.command()
-@taking(shared.DISCRETIZER, COLUMNS, FILE)
+@taking(shared.DISCRETIZER, shared.WEIGHT, COLUMNS, FILE)
 def discretize(
     table: shared.Table,
     target: shared.Target = None,

@@ -74,12 +74,19 @@ DECISION = {
     "max_error": option(float, "SHARE", "Defer rows until the rest have this error, such as 0.05."),
 }
 BY = {"by": option(str, "COL", "Give the scores again for each value or period of this column.")}
-SCORING = BY | {
-    "group": option(str, "COL", "Hold out the rows that share a value of this column together."),
-    "time": option(str, "COL", "Score later rows by models that learnt from earlier ones."),
-    "test": option(str, "FILE", "Score the final model on this table."),
-    "n_jobs": option(int, "N", "Use N threads. Default: every core.", "--jobs", min=1),
-}
+WEIGHT = {"weight": option(str, "COL", "Weigh each row by this column, which is not learnt from.")}
+SCORING = (
+    BY
+    | WEIGHT
+    | {
+        "group": option(
+            str, "COL", "Hold out the rows that share a value of this column together."
+        ),
+        "time": option(str, "COL", "Score later rows by models that learnt from earlier ones."),
+        "test": option(str, "FILE", "Score the final model on this table."),
+        "n_jobs": option(int, "N", "Use N threads. Default: every core.", "--jobs", min=1),
+    }
+)
 CLUSTER = {
     "scheduler": option(
         str, "ADDRESS", "Have this Dask cluster read TABLE, a folder of Parquet files."

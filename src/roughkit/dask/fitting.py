@@ -102,7 +102,9 @@ def weigh(model: Any, partitions: Partitions) -> Any:
             rules = structs.replace(
                 rules, counts=partitions.reduce("Counting the bands", work, add)
             )
-        last.record_ = rules.without_unused()
+        last.record_ = structs.replace(
+            rules, class_weighted=last.record_.class_weighted
+        ).without_unused()
     return model
 
 

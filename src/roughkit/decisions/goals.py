@@ -23,13 +23,13 @@ from roughkit.model.pipelines import steps_of
 from roughkit.rules.evidence import EvidenceRuleClassifier
 from roughkit.table.folds import N_FOLDS
 from roughkit.table.units import format_value
-from roughkit.text import percent, quoted
+from roughkit.text import amount, count, percent, quoted
 
 DEFAULT_MAX_ERROR = 0.05
 CUTOFFS = ("costs", "min_sensitivity", "flag_share", "threshold")
 """The ways to set the cut-off, of which one may be given."""
 
-_RARE = 0.5  # of the commonest class's rows; higher states the rarest class's misses more often
+RARE = 0.8  # of an even share of the rows; higher states the rarest class's misses more often
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class Goal:
         goal = cls(
             classes,
             found if is_named or k <= 2 else None,
-            found if not given and sizes[found] < _RARE * sizes.max() else None,
+            found if not given and sizes[found] < RARE * sizes.mean() else None,
             isinstance(last, EvidenceRuleClassifier),
             asked.max_error if given else asked.max_error or DEFAULT_MAX_ERROR,
             costs,
@@ -181,13 +181,12 @@ class Goal:
         is_rare = held_out.truth == self.rare
         if deferred is None or not is_rare.any():
             return ""
-        is_missed = ((chosen != self.rare) & ~deferred)[is_rare]
-        share = np.average(is_missed, weights=held_out.answers(is_rare).weights)
+        weights = held_out.answers(is_rare).weights
+        missed = float(weights @ ((chosen != self.rare) & ~deferred)[is_rare])
+        clause = lets_through(missed, float(weights.sum()), self.classes[self.rare])
         return (
-            f"Of the {len(is_missed):,} held-out rows of {quoted(self.classes[self.rare])}, "
-            f"{is_missed.sum():,} ({percent(float(share))}"
-            f"{'' if held_out.weights is None else ' by weight'}) are let through: they get "
-            f"another label and are not deferred. To limit that, give {option('min_sensitivity')}."
+            f"On held-out rows, the model {clause}. To limit that, give "
+            f"{option('min_sensitivity')}."
         )
 
     def _flagging(self, decision: Decision) -> str:
@@ -215,6 +214,13 @@ class Goal:
         if decision.threshold == 0:
             return f"No row need be deferred: on held-out rows, {aim}."
         return f"A row is deferred if its confidence is below {decision.threshold}, so that {aim}."
+
+
+def lets_through(missed: float, rows: float, label: object) -> str:
+    return (
+        f"lets through {amount(missed)} of the {count(round(rows, 1), 'row')} of class "
+        f"{quoted(label)} ({percent(missed / rows)}): they get a wrong label and are not deferred"
+    )
 
 
 def _check_numbers(asked: Any, given: list[str]) -> None:

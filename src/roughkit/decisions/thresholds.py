@@ -38,11 +38,6 @@ def independence(wrong: Bools, units: Ints | None, weights: Floats) -> float:
     return float(residuals @ residuals / max(by_unit @ by_unit, residuals @ residuals))
 
 
-def effective_rows(wrong: Bools, units: Ints | None) -> float:
-    """Return how many independent rows would give as uncertain an error."""
-    return len(wrong) * independence(wrong, units, np.ones(len(wrong)))
-
-
 def lowest_threshold(
     confidence: Floats,
     wrong: Bools,

@@ -57,7 +57,10 @@ def _record(estimator: str, fitted: dict[str, Any], parameters: dict[str, Any]) 
     del fitted["n_features_in_"]
     fitted["schema_"]["named"] = fitted.pop("feature_names_in_", None) is not None
     fields = {name.rstrip("_"): name for name in f"schema_ classes_ {same}".split()} | others
-    return {TYPE: kind} | {
+    record: dict[str, Any] = {TYPE: kind}
+    if kind == "RuleSet":
+        record["class_weighted"] = parameters.get("class_weight") is not None
+    return record | {
         field: fitted.pop(name) if name.endswith("_") else parameters.get(name, name)
         for field, name in fields.items()
     }

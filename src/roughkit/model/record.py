@@ -67,6 +67,11 @@ class Predictor(Record, frozen=True):
         """The class to find: the rarest, and on a tie the last."""
         return len(self.classes) - 1 - int(self.class_sizes[::-1].argmin())
 
+    @property
+    def has_true_probabilities(self) -> bool:
+        """Whether they were fitted to match how often each class occurs, and do not only rank."""
+        return False
+
     def probabilities(self, source: Source, n_jobs: int | None = None) -> Floats:
         """Return each row's probability of each class."""
         raise NotImplementedError

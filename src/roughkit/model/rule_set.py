@@ -35,7 +35,7 @@ class RuleSet(Predictor, frozen=True):
     `FALLBACKS`, and failing that to `prior`, which counts each class's training rows.
 
     Softmax weights may all be whole numbers of `point`. `counts` is what `count_bands` gave for
-    the training rows.
+    the training rows. If `class_weighted`, the probabilities refer to the weighted classes.
     """
 
     rules: list[Rule]
@@ -44,6 +44,7 @@ class RuleSet(Predictor, frozen=True):
     fallback: str = "class frequencies"
     point: float | None = None
     counts: np.ndarray | None = None
+    class_weighted: bool = False
 
     def check(self) -> None:
         if self.prior.shape != self.classes.shape or len(self.labels) != len(self.rules):
@@ -61,6 +62,10 @@ class RuleSet(Predictor, frozen=True):
     @cached_property
     def is_voting(self) -> bool:
         return by_tag({"softmax": False, "votes": True}, self.link, "link")
+
+    @property
+    def has_true_probabilities(self) -> bool:
+        return not (self.is_voting or self.class_weighted)
 
     @cached_property
     def otherwise(self) -> Fallback:
@@ -228,10 +233,11 @@ class RuleSet(Predictor, frozen=True):
             return [f"{adding} {shares}", *decision.legend(classes)]
         code = self.shown_class(decision)
         own, start = quoted(classes[code]), int(self.base_hundredths @ self.signs(code))
+        chance = "class-weighted probability" if self.class_weighted else "probability"
         unit, reach = round(100 * (self.point or 0)), int(self.hundredths.sum())
         return [
-            f"The score for {own} starts from {start / 100:g}. Add {points}. The probability of "
-            f"{own} is 1 / (1 + exp(-score)).",
+            f"The score for {own} starts from {start / 100:g}. Add {points}. The "
+            f"{chance} of {own} is 1 / (1 + exp(-score)).",
             on_the_score(decision or Decision(""), classes, code, Scale(start, unit, reach)),
             *(decision.reasons(classes) if decision else ()),
         ]

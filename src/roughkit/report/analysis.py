@@ -81,6 +81,7 @@ def analyze(table: Any, target: Any = None, **options: Any) -> Analysis:
     costs, min_sensitivity, flag_share, threshold : one way to set the cut-off, as in
         `ThreeWayClassifier`. Each fold's rows are decided by a cut-off chosen without them.
     max_error : defer rows until the error on the rest is at most this share.
+    weight : a column of sample weights, for learning and scoring alike.
     group : a column whose rows of equal value are held out together.
     time : a column by which only earlier rows are learnt from.
     by : a column for each of whose values, ranges or periods the scores are given again. The model

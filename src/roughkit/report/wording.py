@@ -7,14 +7,13 @@ from collections.abc import Mapping
 import numpy as np
 
 from roughkit.analysis.summary import ClassScore, Duplicates, Evaluation, Summary
+from roughkit.decisions.goals import RARE, lets_through
 from roughkit.errors import option
 from roughkit.model.rule import Condition, Rule
 from roughkit.table.units import format_value
 from roughkit.text import amount, count, listed, percent, printable, quoted
 
 _FEW_ROWS = 5
-_RARE = 0.8
-"""A class is rare if it has less than this much of an even share of the rows."""
 
 _PHRASES = {
     "<": "below",
@@ -116,12 +115,9 @@ def deciding(scores: Evaluation) -> str:
         return own.reason + ("" if own.threshold is None else tested)
     sentences = [own.reason]
     if rare := _rare_class(scores):
-        through = amount(rare.rows * _let_through(rare))
-        sentences.insert(
-            0,
-            f"The model lets through {through} of {_rows_of(rare.rows, rare.label)} "
-            f"({percent(_let_through(rare))}): they get a wrong label and are not deferred.",
-        )
+        clause = lets_through(rare.rows * _let_through(rare), rare.rows, rare.label)
+        if clause not in own.reason:  # which counts the rows of the folds
+            sentences.insert(0, f"The model {clause}.")
     if own.deferred:
         sentences.append(
             f"That deferred {percent(own.deferred)} of the scored rows, and "
@@ -135,7 +131,7 @@ def _rare_class(scores: Evaluation) -> ClassScore | None:
     present = [one for one in scores.per_class if one.rows]
     rarest = min(present, key=lambda one: (one.label != scores.positive, one.rows))
     even_share = scores.chance * sum(one.rows for one in present)
-    return rarest if rarest.rows < _RARE * even_share else None
+    return rarest if rarest.rows < RARE * even_share else None
 
 
 def _let_through(one: ClassScore) -> float:

@@ -1,8 +1,9 @@
 """What the rule classifiers share: a `RuleSet` as their record, and its printing."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from roughkit.arrays import Floats
 from roughkit.base.estimator import FromRecord, TableClassifier
@@ -22,6 +23,10 @@ class RuleClassifier(TableClassifier):
     record_: RuleSet
 
     rules_ = FromRecord[list[Rule]]()
+
+    def _keep(self, record: Any, **attributes: object) -> Self:
+        is_weighted = getattr(self, "class_weight", None) is not None
+        return super()._keep(replace(record, class_weighted=is_weighted), **attributes)
 
     def legend(self) -> list[str]:
         """Return the sentences that a reader needs, beside the rules, to work out `predict`."""

@@ -10,6 +10,7 @@ import numpy as np
 from roughkit.analysis.prepare.frames import open_whole
 from roughkit.analysis.prepare.screening import repeated_identifiers, useless_columns
 from roughkit.analysis.prepare.target import checked_classes
+from roughkit.analysis.prepare.weights import counted_rows, weights_in
 from roughkit.analysis.settings import Settings
 from roughkit.arrays import Array, Floats, Ints
 from roughkit.errors import InputError, check_column, option, warn
@@ -76,7 +77,11 @@ def as_labelled(whole: Table, info: TableInfo, settings: Settings, numbers: Ints
     whole, info, by = _part_by(whole, info, settings)
     target, column, encoded = _target(whole, info, settings.target)
     check_by(settings.by, target)
-    rows = np.flatnonzero(~np.isnan(encoded))
+    rows: Ints = np.flatnonzero(~np.isnan(encoded))
+    unlabelled, weights = len(numbers) - len(rows), None
+    if (name := settings.weight) is not None:
+        _position(whole, info, name, "weight")
+        rows, weights = counted_rows(rows, weights_in(whole, name, target, rows, numbers), name)
     classes, labels = checked_classes(column, encoded[rows], whole)
     if len(rows) < whole.n_rows:
         whole = whole.take(rows)
@@ -101,13 +106,14 @@ def as_labelled(whole: Table, info: TableInfo, settings: Settings, numbers: Ints
         classes=classes,
         labels=labels,
         row_numbers=numbers[rows],
-        unlabelled=len(numbers) - len(rows),
+        unlabelled=unlabelled,
         ignored=ignored,
         groups=_encoded(whole, settings.group),
         possible_groups=[name for name in repeated if name != target],
         times=_times(whole, settings.time, rows),
         time=_alone(whole, settings.time),
         by=by and by.take(rows),
+        weights=weights,
         info=msgspec.structs.replace(
             info, spellings={**info.spellings, target: dict(column.spellings)}
         ),
@@ -163,7 +169,7 @@ def _set_aside(
     table: Table, row_numbers: Ints, info: TableInfo, settings: Settings, target: str
 ) -> dict[str, str]:
     roles = {target: "target"}
-    named = [("group", settings.group), ("time", settings.time)]
+    named = [("group", settings.group), ("time", settings.time), ("weight", settings.weight)]
     for role, name in [*named, *(("keep", name) for name in settings.keep)]:
         if name is not None:
             _position(table, info, name, role)

@@ -37,7 +37,9 @@ class Scored:
     seen_rows: int = 0
 
 
-def score_folds(data: Labelled, splits: Splits, held_out: OutOfFold, model: Model, goal: Goal | None) -> Scored:
+def score_folds(
+    data: Labelled, splits: Splits, held_out: OutOfFold, model: Model, goal: Goal | None
+) -> Scored:
     shares, decision, scored = held_out.probabilities, model.decision, splits.scored
     chosen, _, deferred = model.decide_from(shares)
     if goal is not None and decision is not None:
@@ -76,6 +78,7 @@ def read_test_rows(data: Labelled, settings: Settings) -> NewRows:
         data.classes,
         About.of(data.info, data.target),
         settings.by,
+        settings.weight,
         **options,
     )
 
