@@ -23,7 +23,7 @@ def table_of(outcome, **options):
 def test_the_answers_are_the_models(command, out):
     assert command(f"{PREDICT} new.csv --out {out}") == (0, "", "")
     written, model, new = roughkit.read_table(out), roughkit.load("result/model.json"), loans(50, 1)
-    assert written.columns == [*new.columns, "prediction", "confidence"]
+    assert written.columns == [*new.columns, "prediction", "confidence", "probability_yes"]
     assert written["prediction"].to_list() == model.predict(new).tolist()
     assert written["confidence"].to_numpy() == pytest.approx(model.predict_proba(new).max(axis=1))
 
@@ -32,8 +32,8 @@ def test_cells_come_back_as_typed(command):
     rows = ["note,housing,age,applied,income", "007, Own ,?,,61.50", "NA,rent,,,N/A", ",,,,"]
     Path("a.csv").write_text("\n".join(rows) + "\n")
     lines = command(f"{PREDICT} a.csv").out.splitlines()
-    assert [line.rsplit(",", 2)[0] for line in lines] == rows
-    assert lines[1].split(",")[-2] == "yes"
+    assert [line.rsplit(",", 3)[0] for line in lines] == rows
+    assert lines[1].split(",")[-3] == "yes"
 
 
 def test_batches_and_standard_input_change_nothing(command, monkeypatch):
@@ -84,7 +84,7 @@ def test_unseen_categories_are_reported(command):
 def test_an_existing_prediction_column_is_kept(command):
     loans(5).with_columns(prediction=pl.lit("mine")).write_csv("a.csv")
     outcome = command(f"{PREDICT} a.csv")
-    assert table_of(outcome).columns[-3:] == ["prediction", "prediction_2", "confidence"]
+    assert table_of(outcome).columns[-4:-1] == ["prediction", "prediction_2", "confidence"]
     assert set(table_of(outcome)["prediction"]) == {"mine"} and "prediction_2" in outcome.err
 
 

@@ -184,10 +184,7 @@ class Goal:
         weights = held_out.answers(is_rare).weights
         missed = float(weights @ ((chosen != self.rare) & ~deferred)[is_rare])
         clause = lets_through(missed, float(weights.sum()), self.classes[self.rare])
-        return (
-            f"On held-out rows, the model {clause}. To limit that, give "
-            f"{option('min_sensitivity')}."
-        )
+        return f"On held-out rows, the model {clause}. To limit that, require a sensitivity."
 
     def _flagging(self, decision: Decision) -> str:
         if decision.cutoff is None:
