@@ -4,6 +4,7 @@ import re
 import shlex
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -140,3 +141,19 @@ def test_evaluate_scores_by_a_column_that_the_model_never_saw(command, suffix):
     assert "By branch:" in command(f"evaluate result/model.json later.{suffix} --by branch").out
     mistake = command(f"evaluate result/model.json later.{suffix} --by brunch")
     assert mistake.status == 2 and "an option needs: 'brunch'" in mistake.err
+
+
+@pytest.mark.parametrize("names", [("bad", "good"), ("risky", "fine")])
+@pytest.mark.parametrize("line", ["rules risk.csv", "analyze risk.csv --no-compare"])
+def test_directions_are_of_the_rarer_class_whatever_its_name(command, line, names):
+    random = np.random.default_rng(0)
+    debt, age = random.normal(size=(2, 600)).round(2)
+    y = np.where(2 * debt + age + random.logistic(size=600) > 2, *names)
+    pl.DataFrame({"debt": debt, "age": age, "y": y}).write_csv("risk.csv")
+    limits = "--increasing debt --decreasing age --max-size 3 --max-points 2 --json"
+    rules = command(f"{line} {limits}").json["rules"]
+    assert 1 <= len(rules) <= 3 and rules[0]["weight"] / rules[-1]["weight"] in (1, 2)
+    for rule in rules:
+        (condition,) = rule["conditions"]
+        assert condition["column"] == "debt"
+        assert (condition["op"] == ">") == (rule["label"] == names[0])

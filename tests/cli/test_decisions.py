@@ -111,3 +111,9 @@ def test_rules_that_vote_have_no_reasons(command):
     command("rules loans.csv --model covering --out made.json")
     status, out, err = command("predict made.json new.csv --reasons 2")
     assert (status, out) == (2, "") and "--reasons needs evidence rules" in err
+
+
+@pytest.mark.parametrize(("label", "way"), [("yes", 1), ("no", -1)])
+def test_a_direction_is_of_the_positive_class(command, label, way):
+    command(f"{ANALYZE} --positive {label} --increasing income --out made")
+    assert roughkit.load("made/model.json").estimator_.monotonic_cst == {"income": way}

@@ -17,6 +17,7 @@ from roughkit.analysis.pipeline import (
     fit_pipeline,
     make_classifier,
     make_reducer,
+    set_directions,
 )
 from roughkit.analysis.prepare.frames import select
 from roughkit.analysis.prepare.labelled import Labelled, read_labelled
@@ -88,6 +89,7 @@ def _findings(
     data: Labelled, remote: Any, reducer: Any, classifier: Any, settings: Settings
 ) -> Findings:
     """Analyse `data`, which is all of the table, or a sample of the `remote` rows."""
+    set_directions(classifier, reducer, settings, data)
     decider = make_decider(settings, classifier, len(data.classes))
     rows = Training(data.take(), data.classes, data.labels, data.weights)
     if remote:

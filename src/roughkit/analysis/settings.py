@@ -16,6 +16,10 @@ class Settings:
     reducer: Any = "evidence"
     model_param: Mapping[str, Any] | None = None
     reducer_param: Mapping[str, Any] | None = None
+    max_size: int | None = None
+    max_points: int | None = None
+    increasing: Sequence[str] = ()
+    decreasing: Sequence[str] = ()
     max_rules: int | None = None
     max_conditions: int | None = None
     max_features: int | None = None
@@ -43,8 +47,9 @@ class Settings:
         if "positive" in options:  # as the command and the summary name it
             options.setdefault("pos_label", options.pop("positive"))
         own = {one.name: options.pop(one.name) for one in fields(cls) if one.name in options}
-        if isinstance(own.get("keep"), str):
-            own["keep"] = [own["keep"]]
+        for name in ("keep", "increasing", "decreasing"):
+            if isinstance(own.get(name), str):
+                own[name] = [own[name]]
         return cls(**own, reading=options)
 
     @property

@@ -96,7 +96,8 @@ def weigh(model: Any, partitions: Partitions) -> Any:
             partitions = partitions.through(step)
         label, rules = "Weighing the rules on all rows", last.record_
         counts = partitions.reduce(label, partial(_counted, count_rows, rules), merge_counts)
-        rules = reweighed(rules, counts, getattr(last, "class_weight", None))
+        given = (getattr(last, name, None) for name in ("class_weight", "max_points"))
+        rules = reweighed(rules, counts, *given)
         if not rules.is_voting:  # which bands there are depends on the rules that kept a weight
             work = partial(_counted, RuleSet.count_bands, rules)
             rules = structs.replace(

@@ -58,7 +58,7 @@ class Goal:
         _check_numbers(asked, given)
         classes, sizes = rows.classes.tolist(), np.bincount(rows.labels, rows.weights)
         is_named, k = asked.pos_label is not None, len(classes)
-        found = _position(asked.pos_label, classes) if is_named else _rarest(sizes)
+        found = positive_class(asked.pos_label, classes, sizes)
         costs = None if asked.costs is None else cost_matrix(asked.costs, k, found)
         if given and costs is None and not is_named and k > 2:
             raise InputError(
@@ -231,12 +231,10 @@ def _check_numbers(asked: Any, given: list[str]) -> None:
         raise InputError(f"Give {option('max_error')} or {option('costs')}, not both.")
 
 
-def _rarest(sizes: Array) -> int:
-    return len(sizes) - 1 - int(sizes[::-1].argmin())
-
-
-def _position(label: Any, classes: list[Any]) -> int:
-    """Find a class by its value, or by its text, which is all that a command line has."""
+def positive_class(label: Any, classes: list[Any], sizes: Array) -> int:
+    """Find a class by its value, or by its text, as a command gives it; for None, the rarest."""
+    if label is None:
+        return len(sizes) - 1 - int(sizes[::-1].argmin())
     for at, one in enumerate(classes):
         if label in (one, str(one), format_value(one)):
             return at
