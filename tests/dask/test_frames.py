@@ -108,7 +108,7 @@ def test_deferral_is_calibrated_on_a_holdout():
 
 
 def test_cutoffs_hold_for_the_table_and_not_its_sample():
-    new, positive = loans(seed=1), Y.value_counts().idxmin()
+    new, positive = loans(seed=1), Y.value_counts().index[1]
     model = fitted(ThreeWayClassifier(min_sensitivity=0.9, pos_label=positive), max_samples=1000)
     assert (model.predict(new) == positive)[new.status == positive].mean() >= 0.89
     balanced = EvidenceRuleClassifier(class_weight="balanced")
