@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections import Counter
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from sklearn.base import clone
 
 from roughkit import __version__
 from roughkit.analysis.columns import runners_up, sampling_notes, used_columns
+from roughkit.analysis.deciding import make_decider, unwrapped
 from roughkit.analysis.edits import edit_notes
 from roughkit.analysis.example import worked_example
 from roughkit.analysis.pipeline import (
@@ -20,6 +22,7 @@ from roughkit.analysis.pipeline import (
     make_reducer,
     set_directions,
 )
+from roughkit.analysis.prepare.frames import select
 from roughkit.analysis.prepare.labelled import Labelled, read_labelled
 from roughkit.analysis.prepare.screening import leaking_columns
 from roughkit.analysis.settings import Settings
@@ -30,19 +33,20 @@ from roughkit.analysis.validate.held_out import read_test_rows, score_folds, sco
 from roughkit.analysis.validate.splits import Splits, make_splits
 from roughkit.arrays import Ints
 from roughkit.decisions.drift import find_drift
-from roughkit.decisions.three_way import ThreeWayClassifier
-from roughkit.decisions.validation import OutOfFold, cross_validate, without_notices
-from roughkit.errors import InputError, check_number, option
+from roughkit.decisions.validation import OutOfFold, Training, cross_validate, without_notices
 from roughkit.model.file import About
 from roughkit.model.pipelines import as_model, steps_of
 from roughkit.model.scorecard import scorecard_of
 from roughkit.runtime.progress import task
 from roughkit.table.copies import find_copies
-from roughkit.table.folds import N_FOLDS, Fold, Splitter
+from roughkit.table.folds import Fold, Splitter
 from roughkit.table.groups import equal_rows
 
 _MANY_COLUMNS = 40
 """Among more, columns that matter only together may hide from the rules, and a reducer is tried."""
+
+
+Learnt = tuple[Splits, Fitted, OutOfFold, list[str]]
 
 
 class Findings(NamedTuple):
@@ -53,32 +57,13 @@ class Findings(NamedTuple):
 
 
 def run_analysis(table: Any, settings: Settings) -> Findings:
-    settings, deferring = _unwrapped(settings)
-    classifier, reducer = make_classifier(settings), make_reducer(settings)
+    classifier, reducer = make_classifier(unwrapped(settings)), make_reducer(settings)
     if settings.scheduler is None:
-        data = read_labelled(table, settings)
-        return _findings(data, None, reducer, classifier, deferring, settings)
+        return _findings(read_labelled(table, settings), None, reducer, classifier, settings)
     from roughkit.analysis.cluster import sampled
 
     with sampled(table, classifier, settings) as (data, remote):
-        return _findings(data, remote, reducer, classifier, deferring, settings)
-
-
-def _unwrapped(settings: Settings) -> tuple[Settings, ThreeWayClassifier | None]:
-    """Part a model that defers into the settings for its classifier, and its way of deferring."""
-    model, max_error = settings.model, settings.max_error
-    if max_error is not None:
-        check_number(option("max_error"), max_error, 0, 1, above=True, below=True)
-    if not isinstance(model, ThreeWayClassifier):
-        return settings, None if max_error is None else ThreeWayClassifier(max_error=max_error)
-    if max_error is not None:
-        raise InputError(f"The model defers already. Set {option('max_error')} on it alone.")
-    if (model.cv, model.random_state) != (N_FOLDS, 0):
-        raise InputError(
-            "analyze makes its own folds. Leave the ThreeWayClassifier's cv and random_state "
-            f"alone, and steer the folds with {option('group')} or {option('time')}."
-        )
-    return dataclasses.replace(settings, model=model.fresh()), clone(model)
+        return _findings(data, remote, reducer, classifier, settings)
 
 
 def _validate(
@@ -90,15 +75,17 @@ def _validate(
     folds: list[Fold],
 ) -> OutOfFold:
     fit = partial(fit_pipeline, reducer, classifier)
-    return cross_validate(fit, data.take, data.classes, splitter, folds, settings.n_jobs)
+    return cross_validate(
+        fit, data.take, data.classes, splitter, folds, settings.n_jobs, data.weights
+    )
 
 
 def _learn(
     data: Labelled, copies: Ints | None, reducer: Any, classifier: Any, settings: Settings
-) -> tuple[Splits, Fitted, OutOfFold, list[str]]:
+) -> Learnt:
     splits = make_splits(data, copies, settings)
     with task("Choosing columns and learning from them"):
-        fitted = fit_pipeline(reducer, classifier, data.take(), data.y)
+        fitted = fit_pipeline(reducer, classifier, data.take(), data.y, data.weights)
     return (
         splits,
         fitted,
@@ -107,30 +94,48 @@ def _learn(
     )
 
 
-def _findings(
-    data: Labelled,
-    remote: Any,
+def _with_or_without(
     reducer: Any,
+    learn: Callable[[Any], Learnt],
+    data: Labelled,
     classifier: Any,
-    deferring: ThreeWayClassifier | None,
     settings: Settings,
+) -> Learnt:
+    """Learn behind the reducer if it is asked for, or if the held-out rows show that it helps."""
+    if not can_do_without_reducer(classifier, settings):
+        return learn(reducer)
+    plain = learn(None)
+    names_columns = classifier.given_rules is not None or classifier.monotonic_cst is not None
+    if names_columns or data.table.n_columns <= _MANY_COLUMNS:
+        return plain
+    with without_notices():
+        reduced = learn(reducer)
+    return reduced if reduced[2].beats(plain[2]) else plain
+
+
+def _findings(
+    data: Labelled, remote: Any, reducer: Any, classifier: Any, settings: Settings
 ) -> Findings:
     """Analyse `data`, which is all of the table, or a sample of the `remote` rows."""
     set_directions(classifier, reducer, settings, data)
+    decider = make_decider(settings, classifier, len(data.classes))
+    rows = Training(data.take(), data.classes, data.labels, data.weights)
+    if remote:
+        rows = rows._replace(weights=remote.sample.weights(data.labels))
+    goal = None if decider is None else decider.goal_for(rows)
     test_rows = None if settings.test is None else read_test_rows(data, settings)
     firsts, groups = equal_rows(data.table.values)
     # Later rows that resemble earlier ones are what the future will bring too.
     copies = find_copies(data.table, data.labels, (firsts, groups), near=data.times is None)
     notes = duplicates.near_copy_notes(copies, groups)
     learn = remote.learn if remote else _learn
-    is_optional = can_do_without_reducer(classifier, settings)
-    learnt = learn(data, copies, None if is_optional else reducer, classifier, settings)
-    names_columns = is_optional and (classifier.given_rules or classifier.monotonic_cst) is not None
-    if is_optional and not names_columns and data.table.n_columns > _MANY_COLUMNS:
-        with without_notices():
-            reduced = learn(data, copies, reducer, classifier, settings)
-        learnt = reduced if reduced[2].beats(learnt[2]) else learnt
-    splits, fitted, held_out, sampling = learnt
+    splits, fitted, held_out, sampling = _with_or_without(
+        reducer,
+        lambda one: learn(data, copies, one, classifier, settings),
+        data,
+        classifier,
+        settings,
+    )
     reducer = None if fitted.reducer is None else reducer
     times_kept = Counter(column for one in held_out.models for column in one.used)
     wanted = [data.table.schema.positions[name] for name in settings.keep]
@@ -143,12 +148,12 @@ def _findings(
     if drift:
         splits = dataclasses.replace(splits, folds=drift.folds, time=drift.column)
         held_out = drift.held_out
-    if deferring is not None:
-        model = deferring.set_params(estimator=clone(model))
-        model.fit_by(lambda _: fitted.classifier, lambda _: held_out)
+    if decider is not None:
+        rows = rows._replace(X=select(rows.X, fitted.kept))
+        model = decider.fit_by(rows, lambda _: fitted.classifier, lambda _: held_out)
     record = as_model(model)
     if test_rows is None:
-        scored = score_folds(data, splits, held_out, record)
+        scored = score_folds(data, splits, held_out, record, goal)
     else:
         scored = score_test(data, test_rows, record)
     comparisons = []
@@ -163,7 +168,7 @@ def _findings(
     n_rows = int(remote.sample.sizes.sum()) if remote else len(data.labels)
     scores = replace(scored.evaluation, rows=n_rows, unlabelled=data.unlabelled)
     probing = sampling_notes(fitted.reducer, len(data.labels))
-    card = scorecard_of(record.predictor)
+    card = scorecard_of(record.predictor, record.decision)
     summary = Summary(
         **asdict(scores),
         source=data.source,
@@ -182,7 +187,7 @@ def _findings(
         has_rules=hasattr(model, "rules_"),
         holds_training_rows=steps_of(model)[-1].record_.holds_training_rows,
         rules=getattr(model, "rules_", []),
-        legend=getattr(fitted.classifier, "legend", list)(),
+        legend=getattr(model, "legend", list)(),
         scorecard=card,
         example=worked_example(record, card, data.table, splits.scored, held_out.probabilities),
         folds=len(splits.folds),

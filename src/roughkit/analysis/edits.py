@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
 
+from roughkit.analysis.pipeline import fit_weighted
 from roughkit.analysis.prepare.frames import select
 from roughkit.analysis.prepare.labelled import Labelled
 from roughkit.decisions.validation import without_notices
@@ -21,7 +22,7 @@ def edit_notes(data: Labelled, fitted: Any) -> list[str]:
         return []
     free = clone(fitted).set_params(given_rules=None, max_rules=fitted.max_rules or None)
     with without_notices():
-        free.fit(data.take(), data.y)
+        fit_weighted(free, data.take(), data.y, data.weights)
         ours, theirs = _figures(data, fitted), _figures(data, free)
     given = as_given(fitted.given_rules, data.table.schema, data.classes.tolist()).rules
     n_added = len(fitted.rules_) - sum(rule.weight != 0 for rule in given)
@@ -37,8 +38,9 @@ def edit_notes(data: Labelled, fitted: Any) -> list[str]:
 def _figures(data: Labelled, model: Any) -> str:
     positions = [data.table.schema.positions[name] for name in model.schema_.names]
     shares = model.predict_proba(select(data.take(), positions))
-    loss = -np.log(shares[np.arange(len(shares)), data.labels].clip(1e-12)).mean()
-    score = f"accuracy {np.mean(shares.argmax(axis=1) == data.labels):.1%}"
+    losses = -np.log(shares[np.arange(len(shares)), data.labels].clip(1e-12))
+    score = f"accuracy {np.average(shares.argmax(axis=1) == data.labels, 0, data.weights):.1%}"
     if len(data.classes) == 2:
-        score = f"AUC {roc_auc_score(data.labels, shares[:, 1]):.3f}"
+        score = f"AUC {roc_auc_score(data.labels, shares[:, 1], sample_weight=data.weights):.3f}"
+    loss = np.average(losses, 0, data.weights)
     return f"{score} and log-loss {loss:.3f}, with {size_of(model.rules_).removesuffix('.')}"

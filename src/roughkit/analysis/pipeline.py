@@ -15,6 +15,8 @@ from roughkit.analysis.prepare.labelled import Labelled
 from roughkit.analysis.settings import Settings
 from roughkit.arrays import Array, Floats
 from roughkit.base.estimator import TableClassifier
+from roughkit.base.weights import fit_weighted
+from roughkit.decisions.goals import positive_class
 from roughkit.errors import InputError, check_column, option, unknown_name
 from roughkit.model.rule_set import RuleSet
 from roughkit.registry import REDUCERS, classifier_choices, estimator_class
@@ -54,13 +56,15 @@ class Fitted:
         return self.classifier.predict_proba(select(rows, self.kept))
 
 
-def fit_pipeline(reducer: Any, classifier: Any, rows: Source, y: Array) -> Fitted:
+def fit_pipeline(
+    reducer: Any, classifier: Any, rows: Source, y: Array, weights: Floats | None = None
+) -> Fitted:
     """Fit copies of the two on `rows`. Without a reducer, every column is kept."""
-    if reducer is None:
-        return Fitted(clone(classifier).fit(rows, y), None, list(range(rows.n_columns)))
-    reducer = clone(reducer).fit(rows, y)
-    kept = sorted(reducer.reduct_.tolist())
-    return Fitted(clone(classifier).fit(select(rows, kept), y), reducer, kept)
+    kept = list(range(rows.n_columns))
+    if reducer is not None:
+        reducer = fit_weighted(clone(reducer), rows, y, weights)
+        kept = sorted(reducer.reduct_.tolist())
+    return Fitted(fit_weighted(clone(classifier), select(rows, kept), y, weights), reducer, kept)
 
 
 def make_classifier(settings: Settings) -> Any:
@@ -104,9 +108,11 @@ def can_do_without_reducer(classifier: Any, settings: Settings) -> bool:
 
 
 def set_directions(classifier: Any, reducer: Any, settings: Settings, data: Labelled) -> None:
-    """Pass on the directions, which are of the rarer class, and have the reducer keep them."""
+    """Pass on the directions, which are of the positive class, and have the reducer keep them."""
     directions: dict[str, int] = {}
-    sizes, schema = np.bincount(data.labels), data.table.schema
+    sizes, schema = np.bincount(data.labels, data.weights), data.table.schema
+    label = getattr(settings.model, "pos_label", settings.pos_label)
+    positive = positive_class(label, data.classes.tolist(), sizes)
     for name, way in ("increasing", 1), ("decreasing", -1):
         for column in getattr(settings, name):
             for estimator, parameter in (classifier, "monotonic_cst"), (reducer, "keep"):
@@ -116,7 +122,7 @@ def set_directions(classifier: Any, reducer: Any, settings: Settings, data: Labe
             check_direction(column, schema, len(sizes), name)
             if column in settings.increasing and column in settings.decreasing:
                 raise InputError(f"{option(name)}: {column!r} is given both directions.")
-            directions[column] = way if sizes[1] <= sizes[0] else -way
+            directions[column] = way if positive else -way
     if directions:
         classifier.set_params(monotonic_cst=directions)
         if reducer is not None:

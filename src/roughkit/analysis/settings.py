@@ -28,8 +28,14 @@ class Settings:
     keep: Sequence[str] = ()
     class_weight: Any = None
     max_error: float | None = None
+    pos_label: Any = None
+    costs: Any = None
+    min_sensitivity: float | None = None
+    flag_share: float | None = None
+    threshold: float | None = None
     group: str | None = None
     time: str | None = None
+    weight: str | None = None
     by: str | None = None
     test: Any = None
     compare: bool = True
@@ -40,6 +46,8 @@ class Settings:
     @classmethod
     def of(cls, **options: Any) -> "Settings":
         """Part keyword options into those named here and those for reading the table."""
+        if "positive" in options:  # as the command and the summary name it
+            options.setdefault("pos_label", options.pop("positive"))
         own = {one.name: options.pop(one.name) for one in fields(cls) if one.name in options}
         for name in ("keep", "increasing", "decreasing"):
             if isinstance(own.get(name), str):

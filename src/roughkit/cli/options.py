@@ -56,8 +56,8 @@ MODEL = CLASS_WEIGHT | {
     "model": option(str, "NAME", choice_of(classifier_choices())),
     "max_size": option(int, "N", "Allow at most N conditions in the whole model.", min=1),
     "max_points": option(int, "N", "Give each rule a whole number of points, at most N.", min=1),
-    "increasing": option(list[str], "COL", "The rarer class may only grow likelier with COL."),
-    "decreasing": option(list[str], "COL", "The rarer class may only grow less likely with COL."),
+    "increasing": option(list[str], "COL", "The positive class may only grow likelier with COL."),
+    "decreasing": option(list[str], "COL", "The positive class may only grow rarer with COL."),
     "max_rules": option(int, "N", "Learn at most N rules, beside those given.", min=0),
     "rules": option(str, "FILE", "Keep the rules in this text, such as an edited export."),
     "max_conditions": option(int, "N", "Allow at most N conditions in a rule.", min=1),
@@ -70,14 +70,28 @@ REDUCER = CLASS_WEIGHT | {
     "keep": option(list[str], "COL", "Keep this column whatever its score."),
     "reducer_param": option(list[str], "NAME=VALUE", "Set a parameter of the reducer."),
 }
-BY = {"by": option(str, "COL", "Give the scores again for each value or period of this column.")}
-SCORING = BY | {
+DECISION = {
+    "pos_label": option(str, "LABEL", "The class to find. Default: the rarer.", "--positive"),
+    "costs": option(str, "MISS:FALSE_ALARM[:REVIEW]", "Take the cheapest action, as in 5:1."),
+    "min_sensitivity": option(float, "SHARE", "Find at least this share of the positive class."),
+    "flag_share": option(float, "SHARE", "Flag at most this share of the rows, the riskiest."),
+    "threshold": option(float, "P", "Flag a row from this probability of the positive class."),
     "max_error": option(float, "SHARE", "Defer rows until the rest have this error, such as 0.05."),
-    "group": option(str, "COL", "Hold out the rows that share a value of this column together."),
-    "time": option(str, "COL", "Score later rows by models that learnt from earlier ones."),
-    "test": option(str, "FILE", "Score the final model on this table."),
-    "n_jobs": option(int, "N", "Use N threads. Default: every core.", "--jobs", min=1),
 }
+BY = {"by": option(str, "COL", "Give the scores again for each value or period of this column.")}
+WEIGHT = {"weight": option(str, "COL", "Weigh each row by this column, which is not learnt from.")}
+SCORING = (
+    BY
+    | WEIGHT
+    | {
+        "group": option(
+            str, "COL", "Hold out the rows that share a value of this column together."
+        ),
+        "time": option(str, "COL", "Score later rows by models that learnt from earlier ones."),
+        "test": option(str, "FILE", "Score the final model on this table."),
+        "n_jobs": option(int, "N", "Use N threads. Default: every core.", "--jobs", min=1),
+    }
+)
 CLUSTER = {
     "scheduler": option(
         str, "ADDRESS", "Have this Dask cluster read TABLE, a folder of Parquet files."

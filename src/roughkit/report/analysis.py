@@ -76,12 +76,16 @@ def analyze(table: Any, target: Any = None, **options: Any) -> Analysis:
         only where it helps.
     model_param, reducer_param : dicts of further parameters for those two.
     max_size, max_points, max_rules, max_conditions : limits for the model.
-    increasing, decreasing : columns with which the probability of the rarer of two classes may
+    increasing, decreasing : columns with which the probability of the positive class may
         only rise, or only fall. The reducer keeps them.
     rules : the path of a text file of rules to keep, such as an edited export.
     max_features, keep : the most columns to keep, and the names of those that must be kept.
     class_weight : "balanced" or a dict, for the reducer and the model alike.
+    pos_label, or positive : the class to find; by default the rarer of two.
+    costs, min_sensitivity, flag_share, threshold : one way to set the cut-off, as in
+        `ThreeWayClassifier`. Each fold's rows are decided by a cut-off chosen without them.
     max_error : defer rows until the error on the rest is at most this share.
+    weight : a column of sample weights, for learning and scoring alike.
     group : a column whose rows of equal value are held out together.
     time : a column by which only earlier rows are learnt from.
     by : a column for each of whose values, ranges or periods the scores are given again. The model
