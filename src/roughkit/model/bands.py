@@ -59,11 +59,15 @@ def _bands(schema: Schema, position: int, numbers: list[int], rules: list[Rule])
     )
     examples = np.array([UNSEEN if is_nominal else -math.inf, *starts, math.nan])
     fires = np.vstack([*matcher.covered(examples[None])])
+    thresholds = {threshold for threshold, _ in cuts.values()}
     if is_nominal:
         patterns = [one.tobytes() for one in fires[:-1]]
         places = {one: at for at, one in enumerate(dict.fromkeys([*patterns[1:], patterns[0]]))}
         band_of = np.array([places[one] for one in patterns])
         texts = [_among(column, band_of[1:] == at, band_of[0] == at) for at in range(len(places))]
+    elif len(starts) == 2 and len(thresholds) == 1 and (fires[0] == fires[2]).all():
+        band_of = np.array([0, 1, 0])  # one value against all others
+        texts = [str(Condition(column.name, op, *thresholds)) for op in ("!=", "==")]
     else:
         band_of = np.arange(len(starts) + 1)
         ends = [None, *(cuts[start] for start in starts.tolist()), None]

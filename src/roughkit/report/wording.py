@@ -178,8 +178,11 @@ def cautions(summary: Summary) -> list[str]:
     missed = [one for one in summary.per_class if one.rows >= 10 and _let_through(one) > 0.75]
     if missed and summary.verdict != "no better":
         is_rare = min(one.rows for one in missed) < summary.chance * summary.scored_rows / 2
-        can_help = is_rare and "class_weight" not in summary.model
-        cure = f" {option('class_weight', 'balanced')} may help." if can_help else ""
+        cure = ""
+        if is_rare and len(summary.classes) == 2:
+            cure = f" To find more, give {option('min_sensitivity')} or {option('costs')}."
+        elif is_rare and "class_weight" not in summary.model:
+            cure = f" {option('class_weight', 'balanced')} may help."
         labels = listed([one.label for one in missed])
         found.append(f"The model misses over three quarters of the class {labels}.{cure}")
     return found
