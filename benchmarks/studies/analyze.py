@@ -1,35 +1,25 @@
-"""The pipeline of `analyze` beside the same rules on all columns: accuracy in percent.
+"""The model of `analyze` beside the same rules on all columns: percent correct and AUC.
 
-Where one class has over three quarters of the rows, "least recall" is that of the worst class
-with 10 test rows or more, under balanced weights.
+Only wide tables are listed. On the others `analyze` tries no reducer, and the two are one model.
 """
 
 import numpy as np
+from sklearn.metrics import roc_auc_score
 
-from roughkit.analysis.pipeline import fit_pipeline, make_classifier, make_reducer
-from roughkit.analysis.prepare.labelled import read_labelled
-from roughkit.analysis.settings import Settings
+import roughkit as rk
+from benchmarks.tables import load_table
 
 
-def fitted_classifier(X, y, **options):
-    settings = Settings.of(target=y, **options)
-    data = read_labelled(X, settings)
-    pipeline = fit_pipeline(make_reducer(settings), make_classifier(settings), data.take(), data.y)
-    return pipeline.classifier
+def applies(name):
+    return load_table(name)[0].shape[1] > 40
 
 
 def score(X_train, y_train, X_test, y_test):
-    reduced = fitted_classifier(X_train, y_train)
-    whole = fitted_classifier(X_train, y_train, reducer="none")
-    figures = {
-        "analyze": 100 * reduced.score(X_test, y_test),
-        "all columns": 100 * whole.score(X_test, y_test),
-        "columns kept": reduced.n_features_in_,
-        "conditions": sum(rule.size for rule in reduced.rules_),
-    }
-    classes, sizes = np.unique(y_test, return_counts=True)
-    if sizes.max() > 0.75 * len(y_test) and (sizes >= 10).sum() > 1:
-        labels = fitted_classifier(X_train, y_train, class_weight="balanced").predict(X_test)
-        recalls = [np.mean(labels[y_test == one] == one) for one in classes[sizes >= 10]]
-        figures["least recall"] = 100 * min(recalls)
+    analysis = rk.analyze(X_train, y_train, compare=False)
+    whole = rk.EvidenceRuleClassifier().fit(X_train, y_train)
+    figures = {"share reduced": float(analysis.reducer is not None)}
+    for name, model in {"analyze": analysis.model, "all columns": whole}.items():
+        figures[name] = 100 * model.score(X_test, y_test)
+        if len(np.unique(y_train)) == 2:
+            figures[f"{name}, AUC"] = 100 * roc_auc_score(y_test, model.predict_proba(X_test)[:, 1])
     return figures
