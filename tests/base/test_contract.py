@@ -112,7 +112,7 @@ def test_costs_that_a_refit_refuses_leave_the_earlier_model():
     k = len(set(y))
     model = rk.ThreeWayClassifier(costs=1 - np.eye(k, k + 1)).fit(X, y)
     expected = output(model, X)
-    with pytest.raises(rk.InputError, match="costs must be"):
+    with pytest.raises(rk.InputError, match="costs= must be"):
         model.fit(X, np.arange(len(X)) % (k + 1))
     assert output(model, X) == expected
 

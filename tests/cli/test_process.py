@@ -35,7 +35,7 @@ def test_a_closed_pipe_is_silent(folder):
     loans(20_000).write_csv("long.csv")
     line = [*ROUGHKIT, "predict", "result/model.json", "long.csv"]
     with subprocess.Popen(line, stdout=PIPE, stderr=PIPE) as process:
-        assert process.stdout.readline().endswith(b"prediction,confidence\n")
+        assert process.stdout.readline().endswith(b"prediction,confidence,probability_yes\n")
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 141)
 
