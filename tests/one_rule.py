@@ -6,6 +6,7 @@ from roughkit.model.matching import measured_rules
 from roughkit.model.rule import Condition
 from roughkit.model.rule_set import RuleSet
 from roughkit.rules.base import RuleClassifier
+from roughkit.rules.reweighing import with_bands
 from roughkit.table.dataset import learn_dataset
 
 
@@ -22,4 +23,5 @@ class MedianRuleClassifier(RuleClassifier):
         median = float(np.nanmedian(first))
         label = int(np.bincount(data.target[first > median]).argmax())
         rules = measured_rules([[Condition(schema.names[0], ">", median)]], [label], [0.5], data)
-        return self._keep(RuleSet(schema, data.classes, rules, np.bincount(data.target), "votes"))
+        record = RuleSet(schema, data.classes, rules, np.bincount(data.target), "votes")
+        return self._keep(with_bands(record, data))

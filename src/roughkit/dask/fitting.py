@@ -3,10 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from operator import add
 from typing import Any
 
-from msgspec import structs
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
@@ -21,7 +19,7 @@ from roughkit.model.pipelines import steps_of
 from roughkit.model.rule_set import RuleSet
 from roughkit.rules.base import RuleClassifier
 from roughkit.rules.evidence import FEWEST_SAMPLED
-from roughkit.rules.reweighing import count_rows, merge_counts, reweighed
+from roughkit.rules.reweighing import count_rows, counted, merge_bands, merge_counts, reweighed
 from roughkit.table import as_source, encode_table
 from roughkit.text import count
 
@@ -96,12 +94,9 @@ def weigh(model: Any, partitions: Partitions) -> Any:
         label, rules = "Weighing the rules on all rows", last.record_
         counts = partitions.reduce(label, partial(_counted, count_rows, rules), merge_counts)
         rules = reweighed(rules, counts, getattr(last, "class_weight", None))
-        if not rules.is_voting:  # which bands there are depends on the rules that kept a weight
-            work = partial(_counted, RuleSet.count_bands, rules)
-            rules = structs.replace(
-                rules, counts=partitions.reduce("Counting the bands", work, add)
-            )
-        last.record_ = rules.without_unused()
+        # Which bands there are depends on the rules that kept a weight.
+        work = partial(_counted, partial(counted, earlier=last.record_.profile), rules)
+        last.record_ = partitions.reduce("Counting the bands", work, merge_bands).without_unused()
     return model
 
 

@@ -63,6 +63,13 @@ class Matcher:
             flags = np.unpackbits(fired.view(np.uint8), 1, rows.stop - rows.start, "little")
             yield flags.T.view(bool)
 
+    def n_covered(self, values: Floats) -> Ints:
+        """Return how many rows each premise covers."""
+        totals = np.zeros(len(self.offsets) - 1, np.int64)
+        for _, fired in self.tiles(values):
+            totals += np.bitwise_count(fired).sum(axis=1, dtype=np.int64)
+        return totals
+
     def class_totals(
         self, values: Floats, labels: Ints, n_classes: int, weights: Floats | None = None
     ) -> Floats:

@@ -15,6 +15,7 @@ from roughkit.model.fallbacks import FALLBACKS, Fallback
 from roughkit.model.kernels.matching import tally
 from roughkit.model.matching import Matcher
 from roughkit.model.probabilities import softmax, vote_shares
+from roughkit.model.profile import Profile
 from roughkit.model.record import Model, Predictor, by_tag
 from roughkit.model.rule import Rule
 from roughkit.runtime.threads import run_each
@@ -33,7 +34,7 @@ class RuleSet(Predictor, frozen=True):
     `FALLBACKS`, and failing that to `prior`, which counts each class's training rows.
 
     Softmax weights may all be whole numbers of `point`. `counts` is what `count_bands` gave for
-    the training rows.
+    the training rows, and `profile` what `profile_of` gave.
     """
 
     rules: list[Rule]
@@ -42,11 +43,14 @@ class RuleSet(Predictor, frozen=True):
     fallback: str = "class frequencies"
     point: float | None = None
     counts: np.ndarray | None = None
+    profile: Profile | None = None
 
     def check(self) -> None:
         if self.prior.shape != self.classes.shape or len(self.labels) != len(self.rules):
             raise ValueError("the priors do not match the classes")
         _ = self.is_voting, self.otherwise
+        if self.profile is not None:
+            self.profile.check(self.matcher.schema, len(self.rules), len(self.classes))
 
     def without_unused(self) -> Self:
         names = {condition.column for rule in self.rules for condition in rule.conditions}
@@ -135,13 +139,18 @@ class RuleSet(Predictor, frozen=True):
                     )
         return parts
 
+    def profile_of(self, values: Floats, earlier: Profile | None = None) -> Profile:
+        """Count the rows whose tested columns hold `values`, in the bins of an `earlier` count."""
+        shares = self.shares_of(values[:, :0] if self.is_voting else values, None)
+        return Profile.of(self.matcher, values, shares, earlier)
+
     def tested_values(self, source: Source) -> Floats:
         """Return the encoded values of the columns that the rules test."""
         return encode_table(source, self.matcher.schema, self.matcher.columns).values
 
     def probabilities(self, source: Source, n_jobs: int | None = None) -> Floats:
         like = np.empty((0, len(self.classes)))
-        return self._by_blocks(source, lambda rows: self._shares(rows, n_jobs), like, n_jobs)
+        return self._by_blocks(source, lambda rows: self.shares_of(rows, n_jobs), like, n_jobs)
 
     def predict(self, source: Source, n_jobs: int | None = None) -> Array:
         if self.is_voting:
@@ -176,7 +185,8 @@ class RuleSet(Predictor, frozen=True):
             tally(fired, self.labels, self.hundredths, base, scores[rows], winners[rows])
         return scores, winners
 
-    def _shares(self, values: Floats, n_jobs: int | None) -> Floats:
+    def shares_of(self, values: Floats, n_jobs: int | None) -> Floats:
+        """Return the probabilities of the rows whose tested columns hold `values`."""
         scores = self._tally(values)[0]
         if not self.is_voting:
             return softmax(scores / 100)
@@ -188,7 +198,7 @@ class RuleSet(Predictor, frozen=True):
 
     def explain(self, source: Source, n_jobs: int | None = None) -> list[Explanation]:
         values = self.tested_values(source)
-        shares, labels = self._shares(values, n_jobs), self.classes.tolist()
+        shares, labels = self.shares_of(values, n_jobs), self.classes.tolist()
         reasons = [Reason(rule.label, rule.weight, rule) for rule in self.rules]
         masks = (mask for tile in self.matcher.covered(values) for mask in tile)
         usual_note, records = "" if self.is_voting else f"Prior ({self._priors()}).", []

@@ -11,6 +11,7 @@ from roughkit.model.matching import measured_rules
 from roughkit.model.rule_set import RuleSet
 from roughkit.rules.base import RuleClassifier
 from roughkit.rules.lem2 import learn_covering
+from roughkit.rules.reweighing import with_bands
 from roughkit.table.dataset import learn_dataset
 
 APPROXIMATIONS = ("lower", "upper")
@@ -78,4 +79,5 @@ class CoveringRuleClassifier(RuleClassifier):
         rules = sorted(measured_rules(premises, labels, weights, data), key=lambda one: -one.weight)
         counts = np.bincount(data.target)
         record = RuleSet(data.table.schema, data.classes, rules, counts, "votes", "partial match")
-        return self._keep(record, n_left_out_=int(np.isnan(data.table.values).all(axis=0).sum()))
+        n_left_out = int(np.isnan(data.table.values).all(axis=0).sum())
+        return self._keep(with_bands(record, data), n_left_out_=n_left_out)

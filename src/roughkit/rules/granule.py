@@ -15,6 +15,7 @@ from roughkit.model.matching import Premise, measured_rules
 from roughkit.model.rule import Condition
 from roughkit.model.rule_set import RuleSet
 from roughkit.rules.base import RuleClassifier
+from roughkit.rules.reweighing import with_bands
 from roughkit.table.dataset import learn_dataset
 from roughkit.table.units import from_number, tidy_threshold
 from roughkit.text import count
@@ -87,7 +88,7 @@ class GranuleRuleClassifier(RuleClassifier):
         _warn_of_poor_radius(radius, coverage, table.n_rows)
         counts = np.bincount(labels)
         record = RuleSet(table.schema, data.classes, rules, counts, "votes", "nearest rule")
-        return self._keep(record, radius_=float(radius))
+        return self._keep(with_bands(record, data), radius_=float(radius))
 
 
 def _warn_of_poor_radius(radius: float, supports: Ints, n_rows: int) -> None:

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from roughkit.arrays import Array, Floats, Ints
 from roughkit.model.matching import rules_from_totals
+from roughkit.model.profile import Profile
 from roughkit.model.rule import Rule
 from roughkit.model.rule_set import RuleSet
 from roughkit.rules.weights import Evidence
@@ -82,9 +83,26 @@ def reweighed(model: RuleSet, counts: Firings | Floats, class_weight: Any = None
 
 
 def with_bands(model: RuleSet, data: Dataset) -> RuleSet:
-    """Return the model with the counts that its scorecard shows."""
-    values = data.table.values[model.matcher.columns]
-    return replace(model, counts=model.count_bands(values, data.target, data.weights))
+    """Return the model with the counts that its scorecard and its monitoring need."""
+    return counted(model, data.table.values[model.matcher.columns], data.target, data.weights)
+
+
+def counted(
+    model: RuleSet,
+    values: Floats,
+    labels: Ints,
+    weights: Floats | None = None,
+    earlier: Profile | None = None,
+) -> RuleSet:
+    """Do as `with_bands` for some rows' tested columns, in the bins of an `earlier` profile."""
+    counts = None if model.is_voting else model.count_bands(values, labels, weights)
+    return replace(model, counts=counts, profile=model.profile_of(values, earlier))
+
+
+def merge_bands(one: RuleSet, other: RuleSet) -> RuleSet:
+    """Add up what `counted` gave for two sets of rows."""
+    pairs = {name: (getattr(one, name), getattr(other, name)) for name in ("counts", "profile")}
+    return replace(one, **{name: a + b for name, (a, b) in pairs.items() if a is not None})
 
 
 def weighted_rules(schema: Schema, classes: Array, rules: list[Rule], prior: Floats) -> RuleSet:

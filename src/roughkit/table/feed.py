@@ -27,12 +27,12 @@ _FEWEST_ROWS = int(_SURPRISE / -np.log(_LEAST_SHARE))
 _SHOWN_VALUES = 5
 
 
-def sampled_rows(n_rows: int) -> Ints:
+def sampled_rows(n_rows: int, most: int = _SAMPLED_ROWS) -> Ints:
     """Return rows from all over a table, at uneven steps so that no cycle in them misleads."""
-    if n_rows <= _SAMPLED_ROWS:
+    if n_rows <= most:
         return np.arange(n_rows)
-    steps = np.arange(_SAMPLED_ROWS)
-    return ((steps + steps * 0.618 % 1) * (n_rows / _SAMPLED_ROWS)).astype(np.int64)
+    steps = np.arange(most)
+    return ((steps + steps * 0.618 % 1) * (n_rows / most)).astype(np.int64)
 
 
 def training_facts(values: Floats) -> tuple[list[float], list[tuple[float, float]]]:
