@@ -22,6 +22,7 @@ from .reduction.discernibility import DiscernibilityReducer as DiscernibilityRed
 from .reduction.neighborhood import NeighborhoodReducer as NeighborhoodReducer
 from .reduction.ranking import rank_columns as rank_columns
 from .report.analysis import analyze as analyze
+from .report.monitor import monitor as monitor
 from .rules.covering import CoveringRuleClassifier as CoveringRuleClassifier
 from .rules.evidence import EvidenceRuleClassifier as EvidenceRuleClassifier
 from .rules.granule import GranuleRuleClassifier as GranuleRuleClassifier

@@ -149,3 +149,16 @@ def test_without_the_extra_the_command_says_what_to_install(command, monkeypatch
     monkeypatch.setitem(sys.modules, "distributed", None)
     status, _, err = command("analyze loans CLUSTER")
     assert (status, err.count("\n")) == (2, 1) and "pip install 'roughkit[dask]'" in err
+
+
+def test_monitor_counts_on_the_workers_against_all_training_rows(command, address):
+    roughkit.analyze("loans", scheduler=address, **SAMPLED).save("out")
+    status, out, err = command("monitor out/model.json loans CLUSTER --json --by branch")
+    assert status == 0, err
+    result = json.loads(out)
+    assert result["rows"] == result["training_rows"] == 6000
+    assert {one["psi"] for one in [*result["columns"], result["score"]]} == {0}
+    assert all(one["training"] == one["new"] for one in result["fired"])
+    here = command("monitor out/model.json loans --json --by branch")[1]
+    rounded = {"parse_float": lambda text: round(float(text), 9)}
+    assert json.loads(out, **rounded) == json.loads(here, **rounded)

@@ -183,8 +183,8 @@ def answered_batches(
     reading: Reading | None,
     answer: Callable[[Batch], Any],
     options: dict[str, Any],
-) -> Iterator[tuple[Batch, Any]]:
-    """Yield a folder's batches in order, each with what `answer` made of it on a worker."""
+) -> Iterator[Any]:
+    """Yield, in order, what `answer` makes of each of a folder's batches on a worker."""
     _refuse_options(options)
     folder, pieces = Folder.cut(table)
 
@@ -192,10 +192,5 @@ def answered_batches(
         return read_cells(folder.read(piece), table, schema.columns, reading, first, **options)
 
     first = read(pieces[0]).info
-
-    def work(piece: Piece) -> tuple[Batch, Any]:
-        batch = read(piece, first)
-        return batch, answer(batch)
-
     with connected(scheduler) as client:
-        yield from in_order(client, work, pieces)
+        yield from in_order(client, lambda piece: answer(read(piece, first)), pieces)

@@ -57,17 +57,23 @@ def score_rows(model: Model, rows: NewRows) -> tuple[Evaluation, Predictions]:
     return msgspec.structs.replace(scores, unlabelled=rows.unlabelled), predictions
 
 
-def read_new_rows(
-    table: Any, schema: Schema, classes: Array, about: About, by: str | None, **options: Any
-) -> NewRows:
-    """Read the columns of `schema`, the target and the `by` column from a file or a frame."""
+def label_column(about: About, schema: Schema, classes: Array) -> Column:
+    """Return how the labels of new rows are read."""
     target, spellings = about.target, tuple(about.target_spellings.items())
     if target is None:
         raise InputError(f"The model does not name its target. Name it with {option('target')}.")
     if target in schema.positions:
         raise InputError(f"The model learns from {target!r}, so it cannot be the target.")
     labels = Column(target, "nominal", categories=tuple(classes.tolist()), spellings=spellings)
-    labels = msgspec.structs.replace(labels, missing=about.reading.missing if about.reading else ())
+    return msgspec.structs.replace(labels, missing=about.reading.missing if about.reading else ())
+
+
+def read_new_rows(
+    table: Any, schema: Schema, classes: Array, about: About, by: str | None, **options: Any
+) -> NewRows:
+    """Read the columns of `schema`, the target and the `by` column from a file or a frame."""
+    labels = label_column(about, schema, classes)
+    target = labels.name
     check_by(by, target)
     as_text = [] if by is None or by in schema.positions else [Column(by, "nominal")]
     if is_path(table):
@@ -76,7 +82,7 @@ def read_new_rows(
             warn(sentence)
     whole = as_source(table)
     *positions, last = column_positions([*schema.names, target], whole.names, "The new table")
-    truth, all_classes = _truth(whole.select([last]), labels)
+    truth, all_classes = truth_of(whole.select([last]), labels)
     rows = np.flatnonzero(truth >= 0)
     if not (truth[rows] < len(classes)).any():
         raise InputError(
@@ -101,7 +107,7 @@ def _groups(whole: Source, by: str, rows: Ints, target: str, options: dict[str, 
     return groups_of(table.schema.columns[0], table.values[0, rows])
 
 
-def _truth(cells: Any, labels: Column) -> tuple[Ints, list[Any]]:
+def truth_of(cells: Any, labels: Column) -> tuple[Ints, list[Any]]:
     """Return each row's class, -1 if it has none, and the classes with any new ones last."""
     codes = encode_table(cells, Schema((labels,))).values[0]
     truth, unseen = np.nan_to_num(codes, nan=-1).astype(np.int64), np.flatnonzero(codes == UNSEEN)

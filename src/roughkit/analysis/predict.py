@@ -1,17 +1,17 @@
 """A file of any length in, the same file with the model's answers out."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from roughkit.analysis.batches import answers_by_batch
 from roughkit.arrays import Ints
-from roughkit.errors import spelling_options_as_here, warn
+from roughkit.errors import warn
 from roughkit.io.output import PathLike, refuse_overwrite
-from roughkit.io.read import Batch, read_batches
+from roughkit.io.read import Batch
 from roughkit.io.write import write_batches
 from roughkit.model.explanation import Reason
 from roughkit.model.file import load_file
@@ -19,7 +19,6 @@ from roughkit.model.pipelines import as_model
 from roughkit.model.record import Model
 from roughkit.model.rule_set import RuleSet
 from roughkit.runtime.progress import task
-from roughkit.runtime.threads import result_of
 from roughkit.table.feed import Feed
 from roughkit.table.groups import equal_rows
 from roughkit.text import first_few, quoted
@@ -49,13 +48,9 @@ def predict_file(
     renamed: dict[str, str] = {}
 
     answer = partial(_answers, record, explain=explain)
-    if scheduler is None:
-        batches = read_batches(table, record.schema.columns, about.reading, **reading)
-        pairs: Iterator[Any] = ((batch, answer(batch)) for batch in _read_ahead(batches))
-    else:
-        from roughkit.analysis.cluster import answered_batches
-
-        pairs = answered_batches(scheduler, table, record.schema, about.reading, answer, reading)
+    pairs = answers_by_batch(
+        table, record.schema, about.reading, lambda one: (one, answer(one)), scheduler, reading
+    )
 
     def answered() -> Iterator[pl.DataFrame]:
         with task("Predicting"):
@@ -73,18 +68,6 @@ def predict_file(
     if record.decision is not None and record.decision.defers_all:
         warn(record.decision.reason)
     return n_rows
-
-
-def _read_ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
-    """Read the next batch on another thread while this one is answered and written."""
-    pool, read = ThreadPoolExecutor(1), spelling_options_as_here(lambda: next(batches, None))
-    try:
-        coming = pool.submit(read)
-        while batch := result_of(coming):
-            coming = pool.submit(read)
-            yield batch
-    finally:
-        pool.shutdown(wait=False)  # the reader may be waiting on a pipe
 
 
 def _free_name(name: str, taken: list[str]) -> str:

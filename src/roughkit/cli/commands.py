@@ -29,6 +29,12 @@ Explain = switch("--explain", "Add a column with the rules that fired.")
 LabelColumn = option(str, "COL", "The class column. Default: the one that the model learnt.")
 OutModel = option(str, "FILE", "Save the model to this file.")
 
+OutPage = option(str, "DIR", "Write DIR/monitor.html.")
+Periods = option(str, "COL", "Compare each period or value of this column too.")
+MaxPsi = option(float, "PSI", "The least stability index that counts as drift. Default: 0.1.")
+FailOnDrift = switch("--fail-on-drift", "Exit with status 3 if a column or the score has drifted.")
+DRIFTED = 3
+
 All = switch("--all", "List every reduct: each minimal set that keeps the positive region.")
 Core = switch("--core", "List the columns that are in every reduct.")
 Rank = switch("--rank", "Rank all columns by reducts of resampled rows.")
@@ -136,6 +142,32 @@ def evaluate(
 
     scores = working(evaluate, model, table, target, **options)
     print(as_json(scores) if json else evaluation_text(scores))
+
+
+@app.command()
+@taking(shared.CLUSTER, {"by": Periods, "max_psi": MaxPsi}, FILE)
+def monitor(
+    model: shared.Model,
+    table: shared.Table,
+    target: LabelColumn = None,
+    out: OutPage = None,
+    json: shared.Json = False,
+    fail_on_drift: FailOnDrift = False,
+    **options: Any,
+) -> None:
+    """Tell whether new rows have drifted from the training rows."""
+    from roughkit.report.folder import MONITOR_FILE, check_folder
+
+    if out is not None:
+        check_folder(out, [model, table], [MONITOR_FILE])
+    from roughkit.report.monitor import monitor
+
+    result = working(monitor, model, table, target, **options)
+    if out is not None:
+        result.save(out)
+    print(result.to_json() if json else result.to_text(out))
+    if fail_on_drift and result.status == "drifted":
+        raise typer.Exit(DRIFTED)
 
 
 @app.command()

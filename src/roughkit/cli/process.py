@@ -6,7 +6,6 @@ import re
 import signal
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import NoReturn
 
 import typer
@@ -48,7 +47,7 @@ def run(arguments: Sequence[str]) -> int:
     spelling = option_spelling.set(as_flag)
     try:
         with notices_at_the_end():
-            _invoke(list(arguments) or ["--help"])
+            status = _invoke(list(arguments) or ["--help"])
             sys.stdout.flush()
     except KeyboardInterrupt:
         notice("Interrupted. Earlier outputs are whole.")
@@ -60,14 +59,18 @@ def run(arguments: Sequence[str]) -> int:
         return MISTAKE
     finally:
         option_spelling.reset(spelling)
-    return 0
+    return status
 
 
-def _invoke(arguments: list[str]) -> None:
+def _invoke(arguments: list[str]) -> int:
     command = typer.main.get_command(app)
     # Typer's own main loop would draw a box around an error, and exit 1 on a closed pipe.
-    with suppress(typer.Exit), command.make_context("roughkit", arguments) as context:
-        command.invoke(context)
+    try:
+        with command.make_context("roughkit", arguments) as context:
+            command.invoke(context)
+    except typer.Exit as end:
+        return end.exit_code
+    return 0
 
 
 def _described(error: Exception) -> str:

@@ -1,7 +1,7 @@
 """The training rows as counts by band, against which new rows are monitored."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Self
 
 import msgspec
@@ -120,25 +120,14 @@ def _edges(column: Column, values: Floats) -> Floats:
         return np.empty(0)
     ordered = np.sort(values[sampled_rows(len(values), _ROWS_FOR_EDGES)])
     ordered = ordered[: ordered.searchsorted(math.inf)]
-    inner = [
-        tidy_threshold(column, low / 2 + high / 2, low, high, includes="above")
-        for low, high in dict.fromkeys(_gaps(ordered))
-    ]
-    firsts = np.unique(ordered.searchsorted(inner), return_index=True)[1]  # no band is empty
-    return np.array([column.low, *np.take(inner, firsts), math.nextafter(column.high, math.inf)])
-
-
-def _gaps(ordered: Floats) -> Iterator[tuple[float, float]]:
-    """Yield pairs of values between which to cut. A quantile itself would be some row's value."""
-    n_rows = len(ordered)
+    n_rows, edges = len(ordered), {column.low, math.nextafter(column.high, math.inf)}
     n_bands = min(n_rows // ROWS_A_BAND, MOST_BANDS)
     for band in range(1, n_bands):
+        # A quantile itself would be some row's value, so the edge lies between two nearby ones.
         rank, reach = band * n_rows // n_bands, n_rows // (10 * n_bands)
         low, high = ordered[[rank - reach, rank + reach]].tolist()
         if low < high:
-            yield low, high
-            continue
-        # So common a value gets a band of its own.
-        for end in ordered.searchsorted(low), ordered.searchsorted(low, side="right"):
-            if 0 < end < n_rows:
-                yield float(ordered[end - 1]), float(ordered[end])
+            edges.add(tidy_threshold(column, low / 2 + high / 2, low, high, includes="above"))
+        else:  # so common a value gets a band of its own
+            edges |= {low, math.nextafter(low, math.inf)}
+    return np.array(sorted(edges))

@@ -12,17 +12,22 @@ from roughkit.io.output import PathLike, refuse_overwrite, replacing, taking_tur
 
 MODEL_FILE = "model.json"
 REPORT_FILE = "report.html"
+MONITOR_FILE = "monitor.html"
 
 
-def check_folder(folder: PathLike, inputs: Iterable[PathLike | None]) -> None:
-    """Refuse, before any work is done, a folder that the model and report cannot go to."""
+def check_folder(
+    folder: PathLike,
+    inputs: Iterable[PathLike | None],
+    names: Iterable[str] = (MODEL_FILE, REPORT_FILE),
+) -> None:
+    """Refuse, before any work is done, a folder that files of those names cannot go to."""
     nearest = next(path for path in [Path(folder), *Path(folder).parents] if path.exists())
     if not nearest.is_dir():
         raise InputError(f"{str(nearest)!r} is a file, but saving needs a folder. Name another.")
     if not os.access(nearest, os.W_OK):
         raise InputError(f"The folder {str(nearest)!r} cannot be written to. Name another.")
     sources = list(inputs)
-    for name in (MODEL_FILE, REPORT_FILE):
+    for name in names:
         refuse_overwrite(Path(folder, name), sources)
 
 

@@ -25,7 +25,7 @@ _MOST_COLUMNS = 60
 _MOST_MATRIX_CLASSES = 30
 
 
-def report_html(summary: Summary) -> str:
+def templates() -> Environment:
     environment = Environment(
         loader=PackageLoader("roughkit.report"),
         autoescape=True,
@@ -38,19 +38,27 @@ def report_html(summary: Summary) -> str:
     }
     environment.filters["plain"] = lambda value: printable(format_value(value))
     environment.globals |= {"wording": wording, "tables": tables, "charts": charts}
+    return environment
+
+
+def report_html(summary: Summary) -> str:
     sections = summary.scorecard.sections if summary.scorecard else []
     folds = [one.folds for one in summary.kept_columns]
-    return environment.get_template("report.html").render(
-        s=summary,
-        option=option,
-        file_name=PurePath(summary.source).name,
-        cards=[_card(section) for section in sections],
-        rules_by_class=_by_class(summary),
-        most_rules=_MOST_RULES,
-        most_columns=_MOST_COLUMNS,
-        is_unstable=bool(folds) and np.median(folds) < summary.folds / 2,
-        has_matrix=len(summary.classes) <= _MOST_MATRIX_CLASSES,
-        **_comparison(summary),
+    return (
+        templates()
+        .get_template("report.html")
+        .render(
+            s=summary,
+            option=option,
+            file_name=PurePath(summary.source).name,
+            cards=[_card(section) for section in sections],
+            rules_by_class=_by_class(summary),
+            most_rules=_MOST_RULES,
+            most_columns=_MOST_COLUMNS,
+            is_unstable=bool(folds) and np.median(folds) < summary.folds / 2,
+            has_matrix=len(summary.classes) <= _MOST_MATRIX_CLASSES,
+            **_comparison(summary),
+        )
     )
 
 

@@ -25,12 +25,16 @@ class Groups(NamedTuple):
     codes: Ints
 
 
-def groups_of(column: Column, values: Floats) -> Groups:
-    """Group encoded values: dates by the calendar, many numbers by ranges, the rest by value."""
+def groups_of(column: Column, values: Floats, n_rows: Floats | None = None) -> Groups:
+    """Group encoded values: dates by the calendar, many numbers by ranges, the rest by value.
+
+    `n_rows` says how many rows each value stands for.
+    """
     is_known = ~np.isnan(values)
     known = values[is_known]
     codes: Ints
-    distinct, codes, sizes = np.unique(known, return_inverse=True, return_counts=True)
+    distinct, codes = np.unique(known, return_inverse=True)
+    sizes = np.bincount(codes, None if n_rows is None else n_rows[is_known])
     if column.kind in ("date", "datetime"):
         names, codes = _periods(known)
     elif column.kind == "nominal":

@@ -1,0 +1,1 @@
+"""New rows against a model's training rows: `run` counts them by `bands`, `stability` judges."""
