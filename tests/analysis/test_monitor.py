@@ -85,7 +85,7 @@ def test_the_figures_are_those_of_the_rows(model):
 @pytest.mark.parametrize(
     ("n_classes", "decision"),
     [
-        (2, Decision("", max_error=0.1, threshold=0.8, positive=0, cutoff=0.3)),
+        (2, Decision("", max_error=0.1, threshold=0.6, positive=0, cutoff=0.1)),
         (2, Decision("", costs=np.array([[0, 1, 0.2], [2, 0, 0.2]]))),
         (3, Decision("", max_error=0.1, threshold=0.7)),
     ],
@@ -130,6 +130,13 @@ def test_a_long_tail_of_categories_is_no_drift_until_it_is_respelt():
     result = rk.monitor(model, table[2000:])
     assert result.status == "stable" and column(result, "shop").unseen.new > 0.1
     assert rk.monitor(model, table[2000:].select(pl.col("shop") + "x")).drifted == ["shop"]
+
+
+def test_a_rare_value_that_is_rescaled_is_named():
+    flags = (np.arange(2000) % 100 == 0)[:, None] * 1.0
+    model = rk.EvidenceRuleClassifier().fit(flags, flags[:, 0] > 0)
+    assert rk.monitor(model, 100 * flags).drifted == ["x0"]
+    assert rk.monitor(model, 0 * flags[:300]).status == "stable"
 
 
 def test_periods_show_when_a_column_moved(model):

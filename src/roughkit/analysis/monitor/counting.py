@@ -26,9 +26,9 @@ _DAY = dt.timedelta(days=1) / dt.timedelta(microseconds=1)
 class Labelled(NamedTuple):
     """Labelled rows: their probabilities, their classes, and the index of their keys."""
 
-    shares: Floats
-    truth: Ints
-    keys: Ints
+    shares: Array
+    truth: Array
+    keys: Array
 
 
 class Tally(NamedTuple):
@@ -73,7 +73,7 @@ class Counter:
 
         pairs = zip(reference.columns, values, strict=True)
         parts = [by_key(one.bands(own), len(one.names)) for one, own in pairs]
-        sums = np.zeros((len(keys), 1))
+        sums: Array = np.zeros((len(keys), 1))
         if reference.score is not None:
             bands, scores = reference.score.bands(shares)
             parts.append(by_key(bands, len(reference.score.names)))
@@ -155,9 +155,8 @@ class Totals:
     def _draw(self, rows: Labelled, classes: Ints, keys: Ints) -> None:
         draws = self._random.random(len(rows.truth))
         self.n_labelled += len(draws)
-        rivals = np.flatnonzero(
-            draws < (1 if len(self._draws) < MOST_SCORED else self._draws.max())
-        )
+        highest = 1 if len(self._draws) < MOST_SCORED else self._draws.max()
+        rivals = np.flatnonzero(draws < highest)
         rows, draws = _taken(rows, rivals), np.append(self._draws, draws[rivals])
         rows = Labelled(rows.shares, classes[rows.truth], keys[rows.keys])
         if self.sample is not None:

@@ -122,7 +122,7 @@ def _compared(
         shares = _shares(bands.names, bands.training / n_training, new / n_rows)
         return Drift(name, *verdict, [one for one in shares if one.training or one.new], **more)
 
-    columns, drifted = [], {}
+    columns, drifted = [], dict[str, None]()
     for one, new in zip(reference.columns, by_band, strict=False):
         unseen = totals.feed.unseen.get(one.column.name, []) if totals else []
         # A column that a step split in several has a name of its own.

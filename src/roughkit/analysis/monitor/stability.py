@@ -10,6 +10,7 @@ MAX_PSI = 0.1  # the customary limit; lower names shifts that are real, but too 
 MAJOR_PSI = 0.25  # customarily a major shift: rows that might hide one are too few
 FALSE_ALARMS = 0.001  # for a whole run; higher finds drift in fewer rows, and cries wolf more
 FEWEST_ROWS = 30  # below this, the chi-squared distribution does not hold
+EMPTY_SHARE = 1e-6  # of a band that is surely empty; higher misses a rare value that was respelt
 
 
 def stability(
@@ -22,8 +23,10 @@ def stability(
     counts = np.array([training, new], float)[:, (training + new) > 0]
     sizes = counts.sum(axis=1, keepdims=True)
     shares = counts / sizes
-    # An empty band counts as half a row, but never as fuller than the other side's.
-    before, after = np.where(counts > 0, shares, np.minimum(0.5 / sizes, shares[::-1]))
+    # A band that is empty by chance counts as half a row, but never as more than the other side's.
+    is_chance = (sizes[::-1] / sizes.sum()) ** counts[::-1] > FALSE_ALARMS / n_tests
+    floors = np.minimum(np.where(is_chance, 0.5 / sizes, EMPTY_SHARE), shares[::-1])
+    before, after = np.where(counts > 0, shares, floors)
     psi = float((after - before) @ np.log(after / before))
     g = 2 * xlogy(counts, shares / (counts.sum(axis=0) / sizes.sum())).sum()
     critical = float(chdtri(max(len(before) - 1, 1), FALSE_ALARMS / n_tests))
