@@ -85,7 +85,7 @@ def test_the_figures_are_those_of_the_rows(model):
 @pytest.mark.parametrize(
     ("n_classes", "decision"),
     [
-        (2, Decision("", max_error=0.1, threshold=0.6, positive=0, cutoff=0.1)),
+        (2, Decision("", max_error=0.1, threshold=0.9, positive=0, cutoff=0.1)),
         (2, Decision("", costs=np.array([[0, 1, 0.2], [2, 0, 0.2]]))),
         (3, Decision("", max_error=0.1, threshold=0.7)),
     ],
