@@ -69,7 +69,7 @@ def test_the_figures_are_those_of_the_rows(model):
     assert income.out_of_range.new == (~inside).sum() / len(new) > 0
     assert income.missing.training == TRAINING["income"].is_null().mean()
     assert housing.unseen.new == (new["housing"] == "tenant").mean()
-    assert housing.unseen_values == ["tenant"] and "such as tenant" in result.to_text()
+    assert housing.unseen_values == ["tenant"] and "such as tenant, in" in result.to_text()
     shares = zip(*((one.training, one.new) for one in summary.score.bands), strict=True)
     assert summary.score.psi == pytest.approx(naive.psi(*shares))
     reasons = [[one.rule for one in row.reasons] for row in model.explain(new[COLUMNS])]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from roughkit.analysis.monitor.bands import UNSEEN_BAND
 from roughkit.analysis.monitor.summary import Comparison, Drift, MonitorSummary, Share, Shares
 from roughkit.io.output import PathLike
 from roughkit.model.printing import Grid
@@ -47,9 +48,10 @@ def findings(summary: MonitorSummary) -> list[str]:
     found = []
     for one in [one for one in by_psi(summary) if one.status == "drifted"][:_TOLD_COLUMNS]:
         band = max(one.bands, key=lambda band: band.new - (band.training or 0))
-        values = f", such as {listed(one.unseen_values, 5)}" * (band.name == "unseen")
+        values = f", such as {listed(one.unseen_values, 5, last='or')},"
+        values *= band.name == UNSEEN_BAND and bool(one.unseen_values)
         found.append(
-            f"{quoted(one.name)} is {band.name} in {percent(band.new)} of the new rows{values}, "
+            f"{quoted(one.name)} is {band.name}{values} in {percent(band.new)} of the new rows, "
             f"against {percent(band.training)} in training."
         )
     return found

@@ -24,8 +24,9 @@ from roughkit.model.record import Model, Selection
 from roughkit.model.rule_set import RuleSet
 from roughkit.table import Column
 from roughkit.table.units import format_value, from_number
-from roughkit.text import count, percent, quoted
+from roughkit.text import percent, quoted
 
+UNSEEN_BAND = "an unseen value"
 _MOST_CATEGORIES = 20  # the rarer ones share a band; more bands need more rows to tell a drift
 
 
@@ -51,9 +52,9 @@ class ColumnBands:
         sizes = counts[1:-1]
         common = np.argsort(-sizes, kind="stable")[:_MOST_CATEGORIES]
         common = np.sort(common[sizes[common] >= ROWS_A_BAND])
-        n_common, n_rare = len(common), len(sizes) - len(common)
+        n_common = len(common)
         names = [quoted(column.categories[at]) for at in common]
-        names += [count(n_rare, "rare value"), "unseen", "missing"]
+        names += ["a rare value", UNSEEN_BAND, "missing"]
         band_of = np.array([n_common + 1, *[n_common] * len(sizes), n_common + 2])
         band_of[common + 1] = np.arange(n_common)
         # New rows are unseen about as often as a training row is alone in its category (Good).

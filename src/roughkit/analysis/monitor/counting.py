@@ -47,7 +47,7 @@ class Tally(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Counter:
+class BatchCounter:
     """Makes a `Tally` of some rows, perhaps on a worker. `reading` says how to type `by`."""
 
     reference: Reference
@@ -138,6 +138,11 @@ class Totals:
     _draws: Floats = field(default_factory=lambda: np.empty(0))
     _random: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
 
+    @property
+    def sizes(self) -> Array:
+        """Each key's rows: any part but the sum of the scores adds up to them."""
+        return self.parts[0].sum(axis=1)
+
     def add(self, tally: Tally) -> None:
         places = _places(self.keys, tally.keys)
         _check_keys(len(self.keys), self.by)
@@ -172,8 +177,7 @@ class Totals:
         if len({type(key) for key in keys if key is not None}) > 1:  # batches differed in kind
             keys = [None if key is None else format_value(key) for key in keys]
         table = learn_table(np.array(keys, object)[:, None])
-        sizes = self.parts[-3].sum(axis=1)
-        return groups_of(table.schema.columns[0], table.values[0], sizes)._replace(column=by)
+        return groups_of(table.schema.columns[0], table.values[0], self.sizes)._replace(column=by)
 
 
 def _places(known: dict[Any, int], items: list[Any]) -> Ints:

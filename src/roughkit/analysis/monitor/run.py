@@ -10,7 +10,7 @@ from msgspec.structs import asdict, replace
 from roughkit.analysis.batches import answers_by_batch
 from roughkit.analysis.evaluate import label_column
 from roughkit.analysis.monitor.bands import ColumnBands, Reference, ScoreBands
-from roughkit.analysis.monitor.counting import Counter, Tally, Totals
+from roughkit.analysis.monitor.counting import BatchCounter, Tally, Totals
 from roughkit.analysis.monitor.stability import stability
 from roughkit.analysis.monitor.summary import (
     Comparison,
@@ -54,7 +54,7 @@ def run_monitor(
     labels = None
     if target is not None or about.target not in (None, *record.schema.names):
         labels = label_column(about, record.schema, reference.rules.classes)
-    counter = Counter(reference, labels, target is not None, by, _typing(about, reading))
+    counter = BatchCounter(reference, labels, target is not None, by, _typing(about, reading))
 
     totals = Totals(by)
     with task("Counting the new rows"):
@@ -90,7 +90,7 @@ def _typing(about: About, reading: dict[str, Any]) -> dict[str, Any]:
 
 
 def _tallies(
-    counter: Counter, table: Any, about: About, scheduler: str | None, reading: dict[str, Any]
+    counter: BatchCounter, table: Any, about: About, scheduler: str | None, reading: dict[str, Any]
 ) -> Iterable[Tally]:
     if is_path(table) or scheduler is not None:
         schema = counter.reference.model.schema
@@ -176,7 +176,7 @@ def _scores(
     scores = evaluation(
         target, list(totals.classes), predictions, model.decision, groupings=groupings
     )
-    n_labelled, n_rows = totals.n_labelled, int(totals.parts[-3].sum())
+    n_labelled, n_rows = totals.n_labelled, int(totals.sizes.sum())
     sampled = (
         f"The scores come from a seeded sample of {len(truth):,} of the "
         f"{count(n_labelled, 'labelled row')}."
