@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 
@@ -85,16 +86,17 @@ def test_the_figures_are_those_of_the_rows(model):
 @pytest.mark.parametrize(
     ("n_classes", "decision"),
     [
-        (2, Decision("", max_error=0.1, threshold=0.9, positive=0, cutoff=0.1)),
+        (2, Decision("", max_error=0.1, positive=0, cutoff=0.1)),
         (2, Decision("", costs=np.array([[0, 1, 0.2], [2, 0, 0.2]]))),
-        (3, Decision("", max_error=0.1, threshold=0.7)),
+        (3, Decision("", max_error=0.1)),
     ],
 )
 def test_the_shares_labelled_and_deferred_follow_the_decision(n_classes, decision):
     noise = np.random.default_rng(0).normal(0, 10, len(TRAINING))
     y = np.digitize(TRAINING["income"].fill_null(0) + noise, [45, 60][: n_classes - 1])
     rules = rk.EvidenceRuleClassifier().fit(TRAINING[COLUMNS], y).record_
-    model = Model.of([rules, decision])
+    surest = Model.of([rules]).probabilities(TRAINING).max()
+    model = Model.of([rules, replace(decision, threshold=0.999 * surest)])
     summary = rk.monitor(model, NEW).summary
     for side, rows in {"training": TRAINING, "new": NEW}.items():
         labels, _, deferred = model.decide(rows)

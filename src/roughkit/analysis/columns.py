@@ -39,10 +39,13 @@ def used_columns(
     if not isinstance(rules, RuleSet) or rules.is_voting or not rules.rules:
         return columns
     rows = np.random.default_rng(0).permutation(len(data.labels))[:_SCORED_ROWS]
-    parts = rules.contributions(select(data.take(rows), fitted.kept))
-    effects = dict(
-        zip(rules.schema.names, np.ptp(parts, axis=2).mean(axis=0).tolist(), strict=True)
-    )
+    tested = rules.tested_values(select(data.take(rows), fitted.kept))
+    weights, rates = rules.column_weights()
+    centred = np.vstack([*rules.matcher.covered(tested)]) - rates
+    by_class = (rules.labels == label for label in range(len(rules.classes)))
+    spreads = np.ptp([centred[:, own] @ weights[own] for own in by_class], axis=0)
+    means = np.average(spreads, 0, None if data.weights is None else data.weights[rows]).tolist()
+    effects = dict.fromkeys(names, 0.0) | dict(zip(rules.matcher.schema.names, means, strict=True))
     return sorted(
         (replace(one, score=effects[one.name]) for one in columns),
         key=lambda one: -effects[one.name],

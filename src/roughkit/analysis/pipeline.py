@@ -2,19 +2,25 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 from msgspec.structs import replace
 from sklearn.base import clone
 
 import roughkit
 from roughkit.analysis.prepare.frames import select
+from roughkit.analysis.prepare.labelled import Labelled
 from roughkit.analysis.settings import Settings
 from roughkit.arrays import Array, Floats
 from roughkit.base.estimator import TableClassifier
-from roughkit.errors import InputError, option, unknown_name
+from roughkit.base.weights import fit_weighted
+from roughkit.decisions.goals import positive_class
+from roughkit.errors import InputError, check_column, option, unknown_name
 from roughkit.model.rule_set import RuleSet
 from roughkit.registry import REDUCERS, classifier_choices, estimator_class
+from roughkit.rules.directions import check_direction
 from roughkit.table import Source
 
 
@@ -50,13 +56,15 @@ class Fitted:
         return self.classifier.predict_proba(select(rows, self.kept))
 
 
-def fit_pipeline(reducer: Any, classifier: Any, rows: Source, y: Array) -> Fitted:
+def fit_pipeline(
+    reducer: Any, classifier: Any, rows: Source, y: Array, weights: Floats | None = None
+) -> Fitted:
     """Fit copies of the two on `rows`. Without a reducer, every column is kept."""
-    if reducer is None:
-        return Fitted(clone(classifier).fit(rows, y), None, list(range(rows.n_columns)))
-    reducer = clone(reducer).fit(rows, y)
-    kept = sorted(reducer.reduct_.tolist())
-    return Fitted(clone(classifier).fit(select(rows, kept), y), reducer, kept)
+    kept = list(range(rows.n_columns))
+    if reducer is not None:
+        reducer = fit_weighted(clone(reducer), rows, y, weights)
+        kept = sorted(reducer.reduct_.tolist())
+    return Fitted(fit_weighted(clone(classifier), select(rows, kept), y, weights), reducer, kept)
 
 
 def make_classifier(settings: Settings) -> Any:
@@ -70,17 +78,55 @@ def make_classifier(settings: Settings) -> Any:
             f"{option('model')} must be a roughkit classifier, not a {type(model).__name__}."
         )
     options = {
+        "max_size": settings.max_size,
+        "max_points": settings.max_points,
         "max_rules": settings.max_rules,
         "max_conditions": settings.max_conditions,
         "class_weight": settings.class_weight,
     }
-    return _configured(clone(model), "model", settings, options, settings.model_param)
+    classifier = _configured(clone(model), "model", settings, options, settings.model_param)
+    if settings.rules is None:
+        return classifier
+    if "given_rules" not in classifier.get_params():
+        raise InputError(f"{type(classifier).__name__} cannot honour {option('rules')}.")
+    try:
+        return classifier.set_params(given_rules=Path(settings.rules).read_text("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise InputError(f"{str(settings.rules)!r} is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def can_do_without_reducer(classifier: Any, settings: Settings) -> bool:
     """The default rules choose their own columns, unless the options ask for a reducer."""
     is_asked = settings.reducer != "auto" or settings.max_features or settings.reducer_param
+    if (
+        is_asked
+        and settings.reducer not in (None, "none")
+        and getattr(classifier, "given_rules", None)
+    ):
+        raise InputError("A reducer could drop the given rules' columns. Drop its options.")
     return isinstance(classifier, roughkit.EvidenceRuleClassifier) and not is_asked
+
+
+def set_directions(classifier: Any, reducer: Any, settings: Settings, data: Labelled) -> None:
+    """Pass on the directions, which are of the positive class, and have the reducer keep them."""
+    directions: dict[str, int] = {}
+    sizes, schema = np.bincount(data.labels, data.weights), data.table.schema
+    label = getattr(settings.model, "pos_label", settings.pos_label)
+    positive = positive_class(label, data.classes.tolist(), sizes)
+    for name, way in ("increasing", 1), ("decreasing", -1):
+        for column in getattr(settings, name):
+            for estimator, parameter in (classifier, "monotonic_cst"), (reducer, "keep"):
+                if estimator is not None and parameter not in estimator.get_params():
+                    raise InputError(f"{type(estimator).__name__} cannot honour {option(name)}.")
+            check_column(column, data.names, name)
+            check_direction(column, schema, len(sizes), name)
+            if column in settings.increasing and column in settings.decreasing:
+                raise InputError(f"{option(name)}: {column!r} is given both directions.")
+            directions[column] = way if positive else -way
+    if directions:
+        classifier.set_params(monotonic_cst=directions)
+        if reducer is not None:
+            reducer.set_params(keep=[*dict.fromkeys([*(reducer.keep or ()), *directions])])
 
 
 def make_reducer(settings: Settings) -> Any:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from roughkit.io.info import Options
+from roughkit.io.output import PathLike
 
 
 @dataclass(frozen=True)
@@ -16,14 +17,25 @@ class Settings:
     reducer: Any = "auto"
     model_param: Mapping[str, Any] | None = None
     reducer_param: Mapping[str, Any] | None = None
+    max_size: int | None = None
+    max_points: int | None = None
+    increasing: Sequence[str] = ()
+    decreasing: Sequence[str] = ()
+    rules: PathLike | None = None
     max_rules: int | None = None
     max_conditions: int | None = None
     max_features: int | None = None
     keep: Sequence[str] = ()
     class_weight: Any = None
     max_error: float | None = None
+    pos_label: Any = None
+    costs: Any = None
+    min_sensitivity: float | None = None
+    flag_share: float | None = None
+    threshold: float | None = None
     group: str | None = None
     time: str | None = None
+    weight: str | None = None
     by: str | None = None
     test: Any = None
     compare: bool = True
@@ -34,9 +46,12 @@ class Settings:
     @classmethod
     def of(cls, **options: Any) -> "Settings":
         """Part keyword options into those named here and those for reading the table."""
+        if "positive" in options:  # as the command and the summary name it
+            options.setdefault("pos_label", options.pop("positive"))
         own = {one.name: options.pop(one.name) for one in fields(cls) if one.name in options}
-        if isinstance(own.get("keep"), str):
-            own["keep"] = [own["keep"]]
+        for name in ("keep", "increasing", "decreasing"):
+            if isinstance(own.get(name), str):
+                own[name] = [own[name]]
         return cls(**own, reading=options)
 
     @property

@@ -7,10 +7,12 @@ import msgspec
 
 import roughkit
 from roughkit.analysis.columns import kept_columns, sampling_notes
-from roughkit.analysis.pipeline import make_classifier, make_reducer
+from roughkit.analysis.edits import edit_notes
+from roughkit.analysis.pipeline import make_classifier, make_reducer, set_directions
 from roughkit.analysis.prepare.labelled import Labelled, read_labelled
 from roughkit.analysis.settings import Settings
 from roughkit.analysis.summary import ColumnScore
+from roughkit.base.weights import fit_weighted
 from roughkit.errors import InputError, option, unknown_name
 from roughkit.model.file import About, ModelFile
 from roughkit.model.rule import Rule
@@ -92,7 +94,7 @@ def reduce_table(
             for one in roughkit.rank_columns(*rows)
         ]
         return Ranking(ranking=ranking, **_facts(data, []))
-    kept = kept_columns(data, reducer.fit(*rows), Counter())
+    kept = kept_columns(data, fit_weighted(reducer, *rows, data.weights), Counter())
     facts = _facts(data, sampling_notes(reducer, len(data.labels)))
     return KeptColumns(kept=[column.name for column in kept], kept_columns=kept, **facts)
 
@@ -104,11 +106,12 @@ def learn_rules(table: Any, **options: Any) -> tuple[RuleList, ModelFile]:
         raise unknown_name("rule learner", settings.model, choices)
     model = make_classifier(settings)
     data = read_labelled(table, settings)
-    model.fit(data.take(), data.y)
+    set_directions(model, None, settings, data)
+    fit_weighted(model, data.take(), data.y, data.weights)
     rules = RuleList(
         rules=model.rules_,
         legend=model.legend(),
         scorecard=scorecard_of(model.record_),
-        **_facts(data, []),
+        **_facts(data, edit_notes(data, model)),
     )
     return rules, ModelFile(model, About.of(data.info, data.target))

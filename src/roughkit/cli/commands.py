@@ -26,6 +26,7 @@ NoCompare = switch("--no-compare", "Skip the other models that are scored for co
 
 OutTable = option(str, "FILE", "A .csv, .tsv, .parquet or .xlsx file. Default: CSV on stdout.")
 Explain = switch("--explain", "Add a column with the rules that fired.")
+Reasons = option(int, "N", "Add the N columns that count most against each row.", min=1, max=100)
 LabelColumn = option(str, "COL", "The class column. Default: the one that the model learnt.")
 OutModel = option(str, "FILE", "Save the model to this file.")
 
@@ -89,7 +90,9 @@ def roughkit(version: Annotated[bool, _VERSION] = False) -> None:
 
 
 @app.command()
-@taking(shared.MODEL, shared.REDUCER, shared.SCORING, shared.CLUSTER, COLUMNS, FILE)
+@taking(
+    shared.MODEL, shared.REDUCER, shared.DECISION, shared.SCORING, shared.CLUSTER, COLUMNS, FILE
+)
 def analyze(
     table: shared.Table,
     target: shared.Target = None,
@@ -118,17 +121,18 @@ def predict(
     table: shared.Table,
     out: OutTable = None,
     explain: Explain = False,
+    reasons: Reasons = None,
     **options: Any,
 ) -> None:
     """Add a prediction and its confidence to every row."""
     from roughkit.analysis.predict import predict_file
 
     with long_work(has_bars=out not in (None, "-")):
-        predict_file(model, table, out, explain=explain, **options)
+        predict_file(model, table, out, explain=explain, reasons=reasons or 0, **options)
 
 
 @app.command()
-@taking(shared.BY, FILE)
+@taking(shared.BY, shared.WEIGHT, FILE)
 def evaluate(
     model: shared.Model,
     table: shared.Table,
@@ -171,7 +175,7 @@ def monitor(
 
 
 @app.command()
-@taking(shared.REDUCER, COLUMNS, FILE)
+@taking(shared.REDUCER, shared.WEIGHT, COLUMNS, FILE)
 def reduce(
     table: shared.Table,
     target: shared.Target = None,
@@ -200,7 +204,7 @@ def reduce(
         raise InputError(
             "--radius goes with --all or --core. For a reducer, use --reducer-param radius=R."
         )
-    for name in options.keys() & shared.REDUCER.keys() if kind else ():
+    for name in options.keys() & (shared.REDUCER | shared.WEIGHT).keys() if kind else ():
         raise InputError(f"--{kind} cannot honour {as_flag(name)}. Drop one of them.")
     search = {"radius": radius, "missing": holes, "limit": limit}
     search = {name: value for name, value in search.items() if value is not None}
@@ -208,7 +212,7 @@ def reduce(
 
 
 @app.command()
-@taking(shared.RULE_MODEL, COLUMNS, FILE)
+@taking(shared.RULE_MODEL, shared.WEIGHT, COLUMNS, FILE)
 def rules(
     table: shared.Table,
     target: shared.Target = None,
@@ -226,7 +230,7 @@ def rules(
 
 
 @app.command()
-@taking(shared.DISCRETIZER, COLUMNS, FILE)
+@taking(shared.DISCRETIZER, shared.WEIGHT, COLUMNS, FILE)
 def discretize(
     table: shared.Table,
     target: shared.Target = None,

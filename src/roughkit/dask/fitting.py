@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from msgspec import structs
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
@@ -12,14 +13,14 @@ from roughkit.arrays import Floats, Ints
 from roughkit.dask.partitions import Partitions, Rows
 from roughkit.dask.sampling import SAMPLE_ROWS, Plan, Sample
 from roughkit.decisions.three_way import ThreeWayClassifier
-from roughkit.decisions.validation import holdout
+from roughkit.decisions.validation import Training, holdout
 from roughkit.discretize.discretizer import ThreeWayDiscretizer
 from roughkit.errors import check_number
 from roughkit.model.pipelines import steps_of
 from roughkit.model.rule_set import RuleSet
 from roughkit.rules.base import RuleClassifier
 from roughkit.rules.evidence import FEWEST_SAMPLED
-from roughkit.rules.reweighing import count_rows, counted, merge_bands, merge_counts, reweighed
+from roughkit.rules.reweighing import count_rows, counted, merge_bands, merge_counts
 from roughkit.table import as_source, encode_table
 from roughkit.text import count
 
@@ -77,6 +78,7 @@ def search(model: Any, partitions: Partitions, sample: Sample) -> Any:
         held_out = sample.rows.where(sample.held_out)
         others = partitions.without(held_out.numbers)
         return model.fit_by(
+            Training(rows.X, rows.classes, rows.labels, sample.weights(rows.labels)),
             lambda inner: weigh(search(inner, others, sample), others),
             lambda inner: holdout(inner, held_out.X, held_out.labels),
         )
@@ -91,12 +93,16 @@ def weigh(model: Any, partitions: Partitions) -> Any:
     if isinstance(last, RuleClassifier):
         for step in before:
             partitions = partitions.through(step)
-        label, rules = "Weighing the rules on all rows", last.record_
-        counts = partitions.reduce(label, partial(_counted, count_rows, rules), merge_counts)
-        rules = reweighed(rules, counts, getattr(last, "class_weight", None))
-        # Which bands there are depends on the rules that kept a weight.
-        work = partial(_counted, partial(counted, earlier=last.record_.profile), rules)
-        last.record_ = partitions.reduce("Counting the bands", work, merge_bands).without_unused()
+        label = "Weighing the rules on all rows"
+        rules = last.reweighed(
+            lambda own: partitions.reduce(label, partial(_counted, count_rows, own), merge_counts)
+        )
+        rules = structs.replace(rules, class_weighted=last.record_.class_weighted)
+        if sampled := last.record_.profile:  # its edges serve every partition
+            # Which bands there are depends on the rules that kept a weight.
+            work = partial(_counted, partial(counted, earlier=sampled), rules)
+            rules = partitions.reduce("Counting the bands", work, merge_bands)
+        last.record_ = rules.without_unused()
     return model
 
 

@@ -241,21 +241,23 @@ def _add_decision(
         scores = query.add_list("odds", [f"EXP(({score} - {top}) / 1e2)" for score in scores])
     (total,) = query.add_list("total", [sql.as_double(sql.chain("+", scores))])
     shares = query.add_list("shares", [f"{score} / {total}" for score in scores])
-    if decision.costs is None:
-        threshold = decision.threshold
-        test = f"{_picked(best, shares)} < {sql.literal(threshold)}"
-        deferred = "TRUE" if threshold is None else test
-    else:
+    deferred = "TRUE"
+    if decision.costs is not None:
         products = (zip(shares, costs, strict=True) for costs in decision.costs.T.tolist())
         sums = [" + ".join(f"{s} * {sql.literal(cost)}" for s, cost in one) for one in products]
-        *expected, waiting = query.add_list("costs", sums)
-        (best,) = query.add_list("cheapest", [_first_best(expected, "<=")])
-        deferred = f"{waiting} < {_picked(best, expected)}"
+        expected = query.add_list("costs", sums)
+        (best,) = query.add_list("cheapest", [_first_best(expected[: len(shares)], "<=")])
+        deferred = f"{expected[-1]} < {_picked(best, expected[: len(shares)])}"
+    elif decision.cutoff is not None and (at := decision.positive) is not None:
+        flag = sql.case([(f"{shares[at]} >= {sql.literal(decision.cutoff)}", "2")], "-1")
+        ranked = [*shares[:at], flag, *shares[at + 1 :]]
+        (best,) = query.add_list("flagged", [_first_best(ranked, ">=")])
+    if decision.threshold is not None:
+        deferred = f"{_picked(best, shares)} < {sql.literal(decision.threshold)}"
     return {
         "prediction": Answer(_picked(best, labels), kind),
         "confidence": Answer(_picked(best, shares), float),
-        "deferred": Answer(deferred, bool),
-    }
+    } | ({"deferred": Answer(deferred, bool)} if decision.defers else {})
 
 
 def _first_best(scores: list[str], op: str) -> str:

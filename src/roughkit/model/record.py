@@ -67,6 +67,11 @@ class Predictor(Record, frozen=True):
         """The class to find: the rarest, and on a tie the last."""
         return len(self.classes) - 1 - int(self.class_sizes[::-1].argmin())
 
+    @property
+    def has_true_probabilities(self) -> bool:
+        """Whether they were fitted to match how often each class occurs, and do not only rank."""
+        return False
+
     def probabilities(self, source: Source, n_jobs: int | None = None) -> Floats:
         """Return each row's probability of each class."""
         raise NotImplementedError
@@ -169,5 +174,6 @@ class Model(msgspec.Struct, frozen=True, eq=False, dict=True):
     def decide_from(self, shares: Floats) -> Decisions:
         predicted, deferred = shares.argmax(axis=1), None
         if self.decision is not None:
-            predicted, deferred = self.decision.chosen(shares), self.decision.deferred(shares)
+            predicted = self.decision.chosen(shares)
+            deferred = self.decision.deferred(shares) if self.decision.defers else None
         return Decisions(predicted, shares[np.arange(len(shares)), predicted], deferred)

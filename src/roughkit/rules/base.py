@@ -1,15 +1,19 @@
 """What the rule classifiers share: a `RuleSet` as their record, and its printing."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from msgspec.structs import replace
 
 from roughkit.arrays import Floats
 from roughkit.base.estimator import FromRecord, TableClassifier
-from roughkit.errors import InputError
 from roughkit.export.text import to_html
 from roughkit.model.printing import describe
 from roughkit.model.rule import Rule
 from roughkit.model.rule_set import RuleSet
-from roughkit.model.scorecard import scorecard_of
+from roughkit.model.scorecard import scorecard_frame
+from roughkit.rules.reweighing import reweighed
 
 if TYPE_CHECKING:
     import polars as pl
@@ -21,6 +25,10 @@ class RuleClassifier(TableClassifier):
     record_: RuleSet
 
     rules_ = FromRecord[list[Rule]]()
+
+    def _keep(self, record: Any, **attributes: object) -> Self:
+        is_weighted = getattr(self, "class_weight", None) is not None
+        return super()._keep(replace(record, class_weighted=is_weighted), **attributes)
 
     def legend(self) -> list[str]:
         """Return the sentences that a reader needs, beside the rules, to work out `predict`."""
@@ -36,9 +44,7 @@ class RuleClassifier(TableClassifier):
         `points` are added to the score of the class `label`. `rows` counts the training rows in
         the `band`, and `rate` is the share of them that have that class.
         """
-        if (card := scorecard_of(self.record_)) is None:
-            raise InputError("Rules that vote have no scorecard. Print the model instead.")
-        return card.to_frame()
+        return scorecard_frame(self.record_)
 
     def contributions(self, X: Any) -> Floats:
         """Return rows by columns: what each column adds to a row's score, against the average row.
@@ -46,9 +52,15 @@ class RuleClassifier(TableClassifier):
         A row sums to its score less the training rows' mean. The score is the log-odds of
         `classes_[1]`; past two classes there is one for each, along a third axis.
         """
-        source = self._checked(X)
-        parts = self.record_.contributions(source)
-        return parts @ self.record_.signs(1) if len(self.classes_) == 2 else parts
+        source, rules = self._checked(X), self.record_
+        if len(self.classes_) == 2:
+            return rules.contributions(source, rules.signs(1))
+        by_class = map(rules.signs, range(len(self.classes_)))
+        return np.stack([rules.contributions(source, signs) for signs in by_class], axis=2)
+
+    def reweighed(self, count: Callable[[RuleSet], Any]) -> RuleSet:
+        """Return the record with its figures from other rows, for which `count` is `count_rows`."""
+        return reweighed(self.record_, count(self.record_))
 
     def __str__(self) -> str:
         return self.describe() if self.__sklearn_is_fitted__() else repr(self)

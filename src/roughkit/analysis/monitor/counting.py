@@ -1,15 +1,13 @@
 """A batch of new rows as counts, and the sum of those over a table of any length."""
 
 import datetime as dt
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from roughkit.analysis.evaluate import truth_of
+from roughkit.analysis.evaluate import truth_of, typed_column
 from roughkit.analysis.monitor.bands import Reference
-from roughkit.analysis.prepare.frames import open_whole, select
 from roughkit.analysis.validate.breakdown import Groups, groups_of
 from roughkit.arrays import Array, Floats, Ints
 from roughkit.errors import InputError, check_column, option
@@ -54,7 +52,7 @@ class BatchCounter:
     labels: Column | None
     needs_labels: bool
     by: str | None
-    reading: Mapping[str, Any]
+    reading: dict[str, Any]
 
     def of_batch(self, batch: Batch) -> Tally:
         # A model may need no column.
@@ -87,8 +85,7 @@ class BatchCounter:
     def _keys(self, whole: Source) -> tuple[list[Any], Ints]:
         if self.by is None:
             return [None], np.zeros(whole.n_rows, np.intp)
-        check_column(self.by, whole.names, "by")
-        table, _ = open_whole(select(whole, [whole.names.index(self.by)]), (), self.reading)
+        table = typed_column(whole, self.by, "by", self.reading)
         column, values = table.schema.columns[0], table.values[0]
         if column.kind == "datetime":
             values = np.floor(values / _DAY) * _DAY

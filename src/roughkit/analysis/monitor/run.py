@@ -86,7 +86,7 @@ def _typing(about: About, reading: dict[str, Any]) -> dict[str, Any]:
     """Return how to read a column that the model lacks: as told, else as its table was read."""
     names = ("missing", "decimal", "day_first")
     known = {name: getattr(about.reading, name) for name in names} if about.reading else {}
-    return known | {name: reading[name] for name in names if name in reading}
+    return known | reading
 
 
 def _tallies(

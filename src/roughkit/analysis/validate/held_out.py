@@ -13,6 +13,7 @@ from roughkit.analysis.validate.comparison import Trial
 from roughkit.analysis.validate.predictions import Predictions, Rows
 from roughkit.analysis.validate.scores import evaluation
 from roughkit.analysis.validate.splits import Splits
+from roughkit.decisions.goals import Goal
 from roughkit.decisions.validation import OutOfFold
 from roughkit.model.file import About
 from roughkit.model.record import Model
@@ -36,11 +37,13 @@ class Scored:
     seen_rows: int = 0
 
 
-def score_folds(data: Labelled, splits: Splits, held_out: OutOfFold, model: Model) -> Scored:
+def score_folds(
+    data: Labelled, splits: Splits, held_out: OutOfFold, model: Model, goal: Goal | None
+) -> Scored:
     shares, decision, scored = held_out.probabilities, model.decision, splits.scored
     chosen, _, deferred = model.decide_from(shares)
-    if decision is not None and decision.max_error is not None:
-        deferred = held_out.deferred(decision.max_error) | decision.defers_all
+    if goal is not None and decision is not None:
+        chosen, deferred = goal.decide_each_fold(held_out, decision)
     rows = Rows(data.labels, splits.splitter.units, data.weights).take(scored)
     predictions = Predictions.of(model, rows, shares, chosen, deferred)
     groupings = _groupings(data, splits, held_out)
@@ -75,6 +78,7 @@ def read_test_rows(data: Labelled, settings: Settings) -> NewRows:
         data.classes,
         About.of(data.info, data.target),
         settings.by,
+        settings.weight,
         **options,
     )
 
