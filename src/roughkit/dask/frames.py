@@ -11,6 +11,7 @@ import distributed
 import numpy as np
 import pandas as pd
 from dask.dataframe.utils import make_meta, meta_nonempty
+from msgspec.structs import replace
 from sklearn.utils.validation import check_is_fitted
 
 from roughkit.dask.fitting import merge_discretizers, plan_for, sampling_note, search, weigh
@@ -19,7 +20,8 @@ from roughkit.dask.sampling import SAMPLE_ROWS, count_classes, draw_sample, refu
 from roughkit.decisions.three_way import ThreeWayClassifier
 from roughkit.discretize.discretizer import ThreeWayDiscretizer
 from roughkit.errors import InputError, RoughkitWarning, unknown_name, warn
-from roughkit.model.pipelines import parts_of
+from roughkit.model.pipelines import parts_of, steps_of
+from roughkit.rules.base import RuleClassifier
 from roughkit.table import encode_labels
 from roughkit.table.feed import Feed
 
@@ -61,6 +63,9 @@ def fit(
         if n_rows > plan.limit:
             weigh(fitted, partitions)
             warn(sampling_note(estimator, int((~drawn.held_out).sum()), n_rows))
+    last, name = steps_of(fitted)[-1], y.name if target is None else target
+    if isinstance(last, RuleClassifier) and isinstance(name, str):  # the sample's labels had none
+        last.record_ = replace(last.record_, schema=replace(last.schema_, target=name))
     vars(estimator).update(vars(fitted))
     return estimator
 
