@@ -139,7 +139,7 @@ def test_a_small_folder_gives_the_model_of_one_machine(tmp_path, recwarn):
     model = rd.fit(EvidenceRuleClassifier(), tmp_path, target="label")
     assert not [one for one in recwarn if "sample" in str(one.message)]
     assert model.schema_ == clone(model).fit(frame, pd.Series(y, name="label")).schema_
-    assert str(model) == str(clone(model).fit(frame, y))
+    assert str(model) == str(clone(model).fit(frame, pd.Series(y, name="label")))
     assert rd.predict(model, tmp_path).compute().tolist() == model.predict(frame).tolist()
 
 
