@@ -58,6 +58,17 @@ def score_rows(model: Model, rows: NewRows) -> tuple[Evaluation, Predictions]:
     return msgspec.structs.replace(scores, unlabelled=rows.unlabelled), predictions
 
 
+def label_column(about: About, schema: Schema, classes: Array) -> Column:
+    """Return how the labels of new rows are read."""
+    target, spellings = about.target, tuple(about.target_spellings.items())
+    if target is None:
+        raise InputError(f"The model does not name its target. Name it with {option('target')}.")
+    if target in schema.positions:
+        raise InputError(f"The model learns from {target!r}, so it cannot be the target.")
+    labels = Column(target, "nominal", categories=tuple(classes.tolist()), spellings=spellings)
+    return msgspec.structs.replace(labels, missing=about.reading.missing if about.reading else ())
+
+
 def read_new_rows(
     table: Any,
     schema: Schema,
@@ -68,13 +79,8 @@ def read_new_rows(
     **options: Any,
 ) -> NewRows:
     """Read the columns of `schema`, the target, `by` and `weight` from a file or a frame."""
-    target, spellings = about.target, tuple(about.target_spellings.items())
-    if target is None:
-        raise InputError(f"The model does not name its target. Name it with {option('target')}.")
-    if target in schema.positions:
-        raise InputError(f"The model learns from {target!r}, so it cannot be the target.")
-    labels = Column(target, "nominal", categories=tuple(classes.tolist()), spellings=spellings)
-    labels = msgspec.structs.replace(labels, missing=about.reading.missing if about.reading else ())
+    labels = label_column(about, schema, classes)
+    target = labels.name
     check_by(by, target)
     extra = [
         name for name in dict.fromkeys((by, weight)) if name not in (None, target, *schema.names)
@@ -86,11 +92,14 @@ def read_new_rows(
             warn(sentence)
     whole = as_source(table)
     *positions, last = column_positions([*schema.names, target], whole.names, "The new table")
-    truth, all_classes = _truth(whole.select([last]), labels)
+    truth, all_classes = truth_of(whole.select([last]), labels)
     rows: Ints = np.flatnonzero(truth >= 0)
     unlabelled, weights = whole.n_rows - len(rows), None
     if weight is not None:
-        column, numbers = _typed(whole, weight, "weight", options), np.arange(1, whole.n_rows + 1)
+        column, numbers = (
+            typed_column(whole, weight, "weight", options),
+            np.arange(1, whole.n_rows + 1),
+        )
         rows, weights = counted_rows(
             rows, weights_in(column, weight, target, rows, numbers), weight
         )
@@ -104,21 +113,21 @@ def read_new_rows(
     source = select(source, range(len(positions))) if positions else source
     groupings = []
     if by is not None:
-        column = _typed(whole, by, "by", options)
+        column = typed_column(whole, by, "by", options)
         groupings.append(groups_of(column.schema.columns[0], column.values[0, rows]))
     return NewRows(
         source, encoded, target, truth[rows], all_classes, unlabelled, groupings, weights
     )
 
 
-def _typed(whole: Source, name: str, role: str, options: dict[str, Any]) -> Table:
+def typed_column(whole: Source, name: str, role: str, options: dict[str, Any]) -> Table:
     """Return one column, its text typed as that of any table."""
     check_column(name, whole.names, role)
     reading = {key: options[key] for key in options.keys() & {"missing", "decimal", "day_first"}}
     return open_whole(select(whole, [whole.names.index(name)]), (), reading)[0]
 
 
-def _truth(cells: Any, labels: Column) -> tuple[Ints, list[Any]]:
+def truth_of(cells: Any, labels: Column) -> tuple[Ints, list[Any]]:
     """Return each row's class, -1 if it has none, and the classes with any new ones last."""
     codes = encode_table(cells, Schema((labels,))).values[0]
     truth, unseen = np.nan_to_num(codes, nan=-1).astype(np.int64), np.flatnonzero(codes == UNSEEN)

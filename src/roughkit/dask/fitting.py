@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from operator import add
 from typing import Any
 
 from msgspec import structs
@@ -21,7 +20,7 @@ from roughkit.model.pipelines import steps_of
 from roughkit.model.rule_set import RuleSet
 from roughkit.rules.base import RuleClassifier
 from roughkit.rules.evidence import FEWEST_SAMPLED
-from roughkit.rules.reweighing import count_rows, merge_counts
+from roughkit.rules.reweighing import count_rows, counted, merge_bands, merge_counts
 from roughkit.table import as_source, encode_table
 from roughkit.text import count
 
@@ -98,14 +97,12 @@ def weigh(model: Any, partitions: Partitions) -> Any:
         rules = last.reweighed(
             lambda own: partitions.reduce(label, partial(_counted, count_rows, own), merge_counts)
         )
-        if not rules.is_voting:  # which bands there are depends on the rules that kept a weight
-            work = partial(_counted, RuleSet.count_bands, rules)
-            rules = structs.replace(
-                rules, counts=partitions.reduce("Counting the bands", work, add)
-            )
-        last.record_ = structs.replace(
-            rules, class_weighted=last.record_.class_weighted
-        ).without_unused()
+        rules = structs.replace(rules, class_weighted=last.record_.class_weighted)
+        if sampled := last.record_.profile:  # its edges serve every partition
+            # Which bands there are depends on the rules that kept a weight.
+            work = partial(_counted, partial(counted, earlier=sampled), rules)
+            rules = partitions.reduce("Counting the bands", work, merge_bands)
+        last.record_ = rules.without_unused()
     return model
 
 

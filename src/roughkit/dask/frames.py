@@ -14,7 +14,6 @@ from dask.dataframe.utils import make_meta, meta_nonempty
 from msgspec.structs import replace
 from sklearn.utils.validation import check_is_fitted
 
-from roughkit.base.estimator import TableEstimator
 from roughkit.dask.fitting import merge_discretizers, plan_for, sampling_note, search, weigh
 from roughkit.dask.partitions import Partitions, Rows
 from roughkit.dask.sampling import SAMPLE_ROWS, count_classes, draw_sample, refuse_empty
@@ -22,6 +21,7 @@ from roughkit.decisions.three_way import ThreeWayClassifier
 from roughkit.discretize.discretizer import ThreeWayDiscretizer
 from roughkit.errors import InputError, RoughkitWarning, unknown_name, warn
 from roughkit.model.pipelines import parts_of, steps_of
+from roughkit.rules.base import RuleClassifier
 from roughkit.table import encode_labels
 from roughkit.table.feed import Feed
 
@@ -63,8 +63,8 @@ def fit(
         if n_rows > plan.limit:
             weigh(fitted, partitions)
             warn(sampling_note(estimator, int((~drawn.held_out).sum()), n_rows))
-    last, name = steps_of(fitted)[-1], target or y.name
-    if isinstance(last, TableEstimator) and isinstance(name, str):  # partitions have bare labels
+    last, name = steps_of(fitted)[-1], y.name if target is None else target
+    if isinstance(last, RuleClassifier) and isinstance(name, str):  # the sample's labels had none
         last.record_ = replace(last.record_, schema=replace(last.schema_, target=name))
     vars(estimator).update(vars(fitted))
     return estimator

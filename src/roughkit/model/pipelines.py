@@ -29,8 +29,8 @@ def records_of(estimator: Any) -> list[Any]:
     for part in parts:
         if not is_registered(type(part)):
             raise InputError(
-                f"A {type(part).__name__} cannot be saved or exported: only roughkit's own "
-                "estimators can, and pipelines of them."
+                f"A {type(part).__name__} cannot be saved or exported, nor monitored: only "
+                "roughkit's own estimators can, and pipelines of them."
             )
         check_is_fitted(part)
     return [part.record_ for part in parts]
