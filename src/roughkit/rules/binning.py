@@ -1,6 +1,7 @@
 """A table as small bins for the rule search, and the way back to conditions in the user's units."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -69,7 +70,7 @@ class Bins:
 
     An ordered column's bin b ends between the training values `gaps[j, b]`, at the share
     `reach[j, b]` of its scale, and is part of `blind[j, b]`. A nominal column's is the category
-    `categories[j][b]`.
+    `categories[j][b]`. Row i of the table became the merged row `groups[i]`.
     """
 
     table: Table
@@ -78,6 +79,7 @@ class Bins:
     reach: Floats
     blind: Ints
     categories: dict[int, Ints]
+    groups: Ints
 
     def condition(self, condition: Test, is_monotonic: bool = False) -> Condition:
         """Return a test in the user's units. A monotonic column's is always a threshold."""
@@ -153,30 +155,42 @@ class Bins:
 
 
 def bin_table(
-    table: Table, labels: Ints, weights: Floats, class_weight: Floats, n_jobs: int | None
+    table: Table,
+    labels: Ints,
+    weights: Floats,
+    class_weight: Floats,
+    n_jobs: int | None,
+    most_bins: int,
+    focus: Mapping[int, Bools] | None = None,
 ) -> tuple[Bins, BinnedRows]:
     """Bin every column, and merge the rows that are then alike.
 
     The merged rows come in the order of their hashes. That order looks random, and is the same
     whatever the order of the table, and whether a row was repeated or weighted. A heavy class gets
-    finer bins.
+    finer bins. `focus` marks, for some columns, the rows that should place their cuts.
     """
     values, ordered, n_classes = table.values, table.schema.ordered, int(labels.max()) + 1
     n_bins = int(weights.sum() / constants.ROWS_PER_BIN)
-    n_bins = min(max(n_bins, constants.FEWEST_BINS), constants.MOST_BINS)
+    n_bins = min(max(n_bins, constants.FEWEST_BINS), most_bins)
     weighted = weights * class_weight[labels]
     codes, sizes = np.empty(values.shape, np.uint16), np.empty(len(values), np.int64)
     gaps, reach = np.zeros((len(values), n_bins, 2)), np.empty((len(values), n_bins))
     blind, positions = np.zeros((len(values), n_bins + 1), np.uint16), np.flatnonzero(ordered)
 
-    def cut(start: int, stop: int) -> None:
-        block, sides = positions[start:stop], np.empty((2, n_classes))
+    def cut(block: Ints, deciding: Floats) -> None:
         orders = np.fmin(values[block], np.inf).argsort(axis=1)  # NaN would slow the sort
-        cut_columns(
-            values, orders, block, labels, weighted, sides, codes, gaps, reach, blind, sizes
-        )
+        given = (values, orders, block, labels, weighted, deciding, np.empty((2, n_classes)))
+        cut_columns(*given, codes, gaps, reach, blind, sizes)
 
-    run_blocks(cut, len(positions), n_jobs, seconds=len(positions) * table.n_rows * 2e-8)
+    seconds = len(positions) * table.n_rows * 2e-8
+    run_blocks(
+        lambda start, stop: cut(positions[start:stop], weighted),
+        len(positions),
+        n_jobs,
+        seconds=seconds,
+    )
+    for position, is_deciding in (focus or {}).items():
+        cut(np.array([position]), weighted * (is_deciding + 1e-3))
     categories: dict[int, Ints] = {}
     for position in np.flatnonzero(~ordered).tolist():
         n_categories = int(table.schema.n_categories[position])
@@ -190,4 +204,4 @@ def bin_table(
     rows, groups = equal_rows(codes)
     targets = class_totals(groups, labels, n_classes, weights)
     binned = BinnedRows(codes.take(rows, axis=1), sizes, ordered, targets)
-    return Bins(table, sizes, gaps, reach, blind, categories), binned
+    return Bins(table, sizes, gaps, reach, blind, categories, groups), binned

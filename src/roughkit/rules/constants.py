@@ -4,7 +4,7 @@
 LEAST_PENALTY = 0.4  # lower gives longer models that follow the teacher more closely
 PENALTY_BY_LOSS = 1.2e-5  # times the loss and the model's tests; lower is longer on noisy tables
 NOISY = 1 / 3  # the share of loss left at which a rule on labels must beat chance in full
-LEAST_NOISE = 0.2  # of chance, for a rule on clean labels; lower splits rules to dodge the ridge
+LEAST_NOISE = 0.3  # of chance, for a rule on clean labels; lower splits rules to dodge the ridge
 PENALTY_STEP = 0.6  # from one level of the path to the next; nearer 1 searches better and longer
 MANY_VALUES = 100  # from these, a text column is grouped into bands; fewer gives longer lists
 LEAST_VALUE_EFFECT = 0.25  # for one of those to leave the rest; lower lets the rest drift
@@ -14,6 +14,7 @@ INTERACTION_PENALTY = 1.0  # in conditions, for a rule on several columns; lower
 TEACHER_LEAD = 4.5  # what the teacher must gain on unseen rows; lower gives rules on random labels
 LENGTH_HANDICAP = 2.0  # of a list on labels, in penalties a test; lower keeps long, tangled ones
 EXACT_LEAD = 4.0  # times chance, for each condition, to believe a list without errors
+OUTLINE_LOSS, OUTLINE_SIZE = 0.15, 20  # a list under both has the cuts redone; higher takes time
 LABEL_SHARE = 0.15  # of the labels in the teacher's targets; more is sharper and noisier
 TOY_ROWS = 24  # smaller tables count as this many rows, so that they get rules, noise or not
 
@@ -49,6 +50,7 @@ SUBSAMPLE_FLOOR = 0.02  # of the penalty; rows of less gradient are sampled: fas
 
 # Bins and columns
 ROWS_PER_BIN, FEWEST_BINS, MOST_BINS = 6, 32, 128  # more bins: finer thresholds, slower search
+MOST_SMOOTH_BINS = 64  # under the teacher, whose effects are smooth; more let it follow noise
 MOST_CATEGORIES = 60_000  # rarer values count as missing, so that a bin fits 16 bits
 MOST_COLUMNS = 200  # kept of a wide table; more is slower, fewer may lose joint effects
 

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterator
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from roughkit.arrays import Floats, Ints
+from roughkit.arrays import Bits, Bools, Floats, Ints
 from roughkit.model.rule import Condition
 from roughkit.rules import constants
 from roughkit.rules.binning import BinnedRows, Bins, Conditions, bin_table
@@ -52,17 +52,18 @@ def induce(
         return Induced([], [], [], np.zeros(1), None)
     # No rule on a toy table could pay its way, yet whoever tries one expects some.
     counts = counts * max(constants.TOY_ROWS / counts.sum(), 1)
-    bins, rows = bin_table(table, labels, counts, class_weight, budget.n_jobs)
-    # The classes go in an order of the data's own, so that their names change nothing.
-    places = (rows.targets * np.arange(rows.targets.shape[1])).sum(axis=1)
-    classes = np.lexsort((places, -rows.targets.sum(axis=1)))
-    rows = rows._replace(targets=rows.targets[classes])
-    columns = _promising_columns(rows)
-    directions = budget.limits.directions[columns] * (-1 if classes[0] else 1)
+    binned = partial(bin_table, table, labels, counts, class_weight, budget.n_jobs)
     with task("Learning rules"):
-        path, fitted = _path(bins, rows, columns, budget.limits._replace(directions=directions))
+        problem = _Problem(*binned(constants.MOST_BINS), budget.limits)
+        if focus := problem.deciding_rows():
+            problem = _Problem(*binned(constants.MOST_BINS, focus), budget.limits)
+        path, fitted = problem.on_labels, problem.own
+        if (bar := problem.bar_for_teacher()) is not None:
+            smooth = _Problem(*binned(constants.MOST_SMOOTH_BINS), budget.limits)
+            if taught := smooth.taught_path(bar):
+                problem, (path, fitted) = smooth, taught
         level = path.level(budget.condition_cost)
-    own = rows.select(columns)
+    own, columns, classes = problem.own, problem.columns, problem.classes
     rounded = partial(_rounded, own, fitted, Covers(own), Covers(fitted), budget.max_points)
     draft, _, point = best_within(budget.max_size, level.draft, path.drafts_before(level), rounded)
     found = Induced([], [], [], np.zeros(len(classes)), point)
@@ -72,7 +73,9 @@ def induce(
             continue
         found.premises.append(
             [
-                bins.condition((int(columns[j]), test, values), bool(directions[j]))
+                problem.bins.condition(
+                    (int(columns[j]), test, values), bool(problem.limits.directions[j])
+                )
                 for j, test, values in rule
             ]
         )
@@ -97,47 +100,96 @@ def _promising_columns(rows: BinnedRows) -> Ints:
     return np.sort(places.argsort(kind="stable")[:most])
 
 
-def _path(bins: Bins, rows: BinnedRows, columns: Ints, limits: Limits) -> tuple[Path, BinnedRows]:
-    """Return the path on the labels or on the teacher's scores, and the rows that it fits."""
-    own, n_rows, prior = rows.select(columns), rows.codes.shape[1], _LOSS.prior(rows.targets)
-    empty_loss = _LOSS.value(prior[:, None], rows.targets)
-    # About what the best of all conditions takes off the loss of random labels.
-    chance = math.log(max(np.minimum(rows.sizes - 1, 32).sum() * (len(rows.targets) - 1), 2))
+class _Problem:
+    """A binned table and the path on its labels. `own` has the `columns` that the search reads."""
 
-    def above_noise(level: Level) -> float:
+    def __init__(self, bins: Bins, rows: BinnedRows, limits: Limits) -> None:
+        # The classes go in an order of the data's own, so that their names change nothing.
+        places = (rows.targets * np.arange(rows.targets.shape[1])).sum(axis=1)
+        self.classes = np.lexsort((places, -rows.targets.sum(axis=1)))
+        self.bins, self.rows = bins, rows._replace(targets=rows.targets[self.classes])
+        self.columns, self.n_rows = _promising_columns(self.rows), rows.codes.shape[1]
+        self.own, self.prior = self.rows.select(self.columns), _LOSS.prior(self.rows.targets)
+        way = -1 if self.classes[0] else 1
+        self.limits = limits._replace(directions=way * limits.directions[self.columns])
+        self.empty_loss = _LOSS.value(self.prior[:, None], self.rows.targets)
+        # About what the best of all conditions takes off the loss of random labels.
+        n_tests = np.minimum(rows.sizes - 1, 32).sum() * (len(self.classes) - 1)
+        self.chance = math.log(max(n_tests, 2))
+
+    @cached_property
+    def on_labels(self) -> Path:
+        search = RuleSearch(self.own, _LOSS, self.limits, self.n_rows, prefers_bands=False)
+        return Path(search, self._above_noise, self.chance)
+
+    def _above_noise(self, level: Level) -> float:
         if not rules_of(level.draft):
-            return chance / constants.PENALTY_STEP  # the last level that is beyond chance
-        if _is_exact(level, own):
+            return self.chance / constants.PENALTY_STEP  # the last level that is beyond chance
+        if _is_exact(level, self.own):
             return level.penalty
-        noise = min(max(level.loss / empty_loss / constants.NOISY, constants.LEAST_NOISE), 1)
-        return max(chance * noise, _worth_reading(level))
+        noise = min(max(level.loss / self.empty_loss / constants.NOISY, constants.LEAST_NOISE), 1)
+        return max(self.chance * noise, _worth_reading(level))
 
-    on_labels = Path(
-        RuleSearch(own, _LOSS, limits, n_rows, prefers_bands=False), above_noise, chance
-    )
-    crisp = on_labels.level()
-    doubt = chance * draft_size(crisp.draft)
-    is_exact = empty_loss - crisp.loss > constants.EXACT_LEAD * doubt and _is_exact(crisp, own)
-    is_clean = crisp.loss < constants.NOISY * empty_loss
-    most_scores = constants.MOST_CLEAN_SCORES if is_clean else constants.MOST_TAUGHT_SCORES
-    is_too_large = n_rows * len(prior) > most_scores
-    if is_exact or is_too_large or rows.sizes.sum() * len(prior) > constants.MOST_TAUGHT_BINS:
-        return on_labels, own
-    fitted = bins.jittered(own, columns)
-    # The teacher reads every column, since the choice of a few has seen all the labels.
-    codes = rows.codes if len(columns) < len(rows.codes) else fitted.codes
-    if n_rows < constants.BLIND_ROWS * len(codes):
-        codes = bins.blinded(codes)
-    taught = teach(rows._replace(codes=codes[:, :n_rows]), bins.lines(), _LOSS, codes)
-    handicap = constants.LENGTH_HANDICAP * _n_tests(crisp) * _worth_reading(crisp)
-    if crisp.loss + doubt + handicap < taught.unseen_loss + constants.TEACHER_LEAD:
-        return on_labels, own
-    scores = np.tile(taught.scores, fitted.codes.shape[1] // taught.scores.shape[1])
-    expected = _LOSS.expected(scores) * _LOSS.sample_weight(fitted.targets)
-    fitted = fitted._replace(targets=expected + constants.LABEL_SHARE * (fitted.targets - expected))
-    return Path(
-        RuleSearch(fitted, _LOSS, limits, n_rows, prefers_bands=True), _worth_reading, chance
-    ), fitted
+    def deciding_rows(self) -> dict[int, Bools]:
+        """If a short list is nearly right, mark for its columns the rows that hang on them alone.
+
+        Those rows show a sharp boundary exactly, where all rows together blur it.
+        """
+        outline, covers = self.on_labels.first_under(constants.OUTLINE_LOSS), Covers(self.own)
+        rules = rules_of(outline.draft) if outline else []
+        if (
+            not outline
+            or draft_size(outline.draft) > constants.OUTLINE_SIZE
+            or _is_exact(outline, self.own)
+        ):
+            return {}
+        deciding: dict[int, Bits] = {}
+        for rule in rules:
+            for column in {column for column, _, _ in rule if self.own.ordered[column]}:
+                rows = covers[tuple(test for test in rule if test[0] != column)]
+                for other in rules:
+                    if all(test[0] != column for test in other):
+                        rows = rows & ~covers[other]
+                position = int(self.columns[column])
+                deciding[position] = rows | deciding.get(position, rows)
+        return {
+            position: np.unpackbits(rows.view(np.uint8), bitorder="little")[self.bins.groups] > 0
+            for position, rows in deciding.items()
+        }
+
+    def bar_for_teacher(self) -> float | None:
+        """Return the loss on unseen rows that a teacher must beat, or None if none is wanted."""
+        crisp, n_scores = self.on_labels.level(), len(self.prior)
+        doubt = self.chance * draft_size(crisp.draft)
+        is_beyond_doubt = self.empty_loss - crisp.loss > constants.EXACT_LEAD * doubt
+        is_clean = crisp.loss < constants.NOISY * self.empty_loss
+        most_scores = constants.MOST_CLEAN_SCORES if is_clean else constants.MOST_TAUGHT_SCORES
+        if (
+            (is_beyond_doubt and _is_exact(crisp, self.own))
+            or self.n_rows * n_scores > most_scores
+            or self.rows.sizes.sum() * n_scores > constants.MOST_TAUGHT_BINS
+        ):
+            return None
+        handicap = constants.LENGTH_HANDICAP * _n_tests(crisp) * _worth_reading(crisp)
+        return crisp.loss + doubt + handicap - constants.TEACHER_LEAD
+
+    def taught_path(self, bar: float) -> tuple[Path, BinnedRows] | None:
+        """Return the path on the teacher's scores and the rows that it fits, if `bar` is beaten."""
+        fitted = self.bins.jittered(self.own, self.columns)
+        # The teacher reads every column, since the choice of a few has seen all the labels.
+        codes = self.rows.codes if len(self.columns) < len(self.rows.codes) else fitted.codes
+        if self.n_rows < constants.BLIND_ROWS * len(codes):
+            codes = self.bins.blinded(codes)
+        training = self.rows._replace(codes=codes[:, : self.n_rows])
+        taught = teach(training, self.bins.lines(), _LOSS, codes)
+        if taught.unseen_loss > bar:
+            return None
+        scores = np.tile(taught.scores, fitted.codes.shape[1] // taught.scores.shape[1])
+        expected = _LOSS.expected(scores) * _LOSS.sample_weight(fitted.targets)
+        mixed = expected + constants.LABEL_SHARE * (fitted.targets - expected)
+        fitted = fitted._replace(targets=mixed)
+        search = RuleSearch(fitted, _LOSS, self.limits, self.n_rows, prefers_bands=True)
+        return Path(search, _worth_reading, self.chance), fitted
 
 
 def _worth_reading(level: Level) -> float:

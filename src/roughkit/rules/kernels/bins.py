@@ -41,6 +41,7 @@ def cut_column(
     order: Ints,
     labels: Ints,
     weights: Floats,
+    focus: Floats,
     sides: Floats,
     codes: Ints,
     gaps: Floats,
@@ -51,8 +52,10 @@ def cut_column(
 
     Half of the `len(gaps)` cuts are evenly spaced on a scale where a value's length is the root
     of its weight, stretched in the tails: a dominant value leaves bins for the rest, and rare
-    classes get finer ones. Each of those bins is then cut once where it is purest, so that a
-    sharp boundary is met exactly. `gaps[b]` gets the values on either side of bin b's upper end,
+    classes get finer ones. Each of those bins is then cut once where it is purest under the
+    weights in `focus`, so that a sharp boundary is met exactly.
+
+    `gaps[b]` gets the values on either side of bin b's upper end,
     and `reach[b]` that end's place on the scale, from 0 to 1. `blind[b]` gets one bin for
     both halves of such a pair.
     """
@@ -81,9 +84,7 @@ def cut_column(
             while last + 1 < n_values and (n_pairs == 1 or lengths[last + 1] <= goal):
                 last += 1
         split = (
-            _purest_split(order, ends, first, last, labels, weights, sides)
-            if last > first
-            else last
+            _purest_split(order, ends, first, last, labels, focus, sides) if last > first else last
         )
         pair = n_bins
         while first <= last:
@@ -107,6 +108,7 @@ def cut_columns(
     columns: Ints,
     labels: Ints,
     weights: Floats,
+    focus: Floats,
     sides: Floats,
     codes: Ints,
     gaps: Floats,
@@ -117,5 +119,14 @@ def cut_columns(
     for at in range(len(columns)):
         j = columns[at]
         sizes[j] = 1 + cut_column(
-            values[j], orders[at], labels, weights, sides, codes[j], gaps[j], reach[j], blind[j]
+            values[j],
+            orders[at],
+            labels,
+            weights,
+            focus,
+            sides,
+            codes[j],
+            gaps[j],
+            reach[j],
+            blind[j],
         )
