@@ -172,6 +172,14 @@ def test_thousands_of_values_fall_into_a_few_bands():
     assert size(EvidenceRuleClassifier(max_size=30).fit(X, y)) >= 20
 
 
+def test_a_class_that_follows_one_of_many_values_takes_a_few_sets():
+    random = np.random.default_rng(0)
+    codes = random.integers(0, 300, 30_000)
+    X, y = pd.DataFrame({"shop": [f"s{code}" for code in codes]}), random.random(300)[codes] < 0.5
+    model = EvidenceRuleClassifier().fit(X, y)
+    assert model.score(X, y) == 1 and len(model.rules_) <= 4
+
+
 def test_a_wide_table_with_few_rows_for_each_class():
     random = np.random.default_rng(0)
     centres = 2.0 * random.normal(size=(6, 2000)) * (random.random((6, 2000)) < 0.02)

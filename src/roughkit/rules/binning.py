@@ -43,7 +43,7 @@ class BinnedRows(NamedTuple):
     @property
     def has_many_values(self) -> Bools:
         """Marks the nominal columns of many values, but not identifiers, which hardly repeat."""
-        most = self.codes.shape[1] / 2
+        most = max(self.codes.shape[1], self.targets.sum()) / 2
         return ~self.ordered & (self.sizes > constants.MANY_VALUES) & (self.sizes < most)
 
     def by_row(self) -> Ints:

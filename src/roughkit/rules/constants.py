@@ -45,6 +45,7 @@ CANCELLING_WEIGHT, CANCELLING_CORRELATION = 1.0, 0.8  # opposed rules past both 
 MOST_TESTS = 5  # in a rule, by default; more help only on long, clean tables
 BEAM_WIDTH = 3  # wider finds more conditions that pay only together, in proportional time
 SHORTLIST = 6  # single conditions that are weighed against the model; more are slower
+NEAR_MISS = 0.8  # of its cost, that a rule must promise to be tried; lower tries more in vain
 SEARCH_RIDGE = 0.5  # higher steers the search away from rules on few rows
 SUBSAMPLE_FLOOR = 0.02  # of the penalty; rows of less gradient are sampled: faster, less exact
 

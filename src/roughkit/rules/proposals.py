@@ -66,6 +66,7 @@ class Proposer:
         self._barred = np.zeros((2, self._starts[-1]), bool)
         self._members = np.zeros((2, self._starts[-1]), bool)
         self._is_grouped = np.broadcast_to(is_grouped, len(rows.codes))
+        self._has_many_values = rows.has_many_values
         self._max_size = max_conditions
         self._max_tests = max_conditions or constants.MOST_TESTS
 
@@ -89,7 +90,9 @@ class Proposer:
         floor = constants.SUBSAMPLE_FLOOR * min(penalty, 3) * unit
         count = kernels.pack_gradients(gradients, hessians, floor, rows, packed, terms)
         by_value = np.where(self._is_grouped, min(penalty, constants.LEAST_PENALTY), penalty)
-        self._packed, self._penalty = (packed, rows[:count], terms, by_value), penalty
+        # Else hundreds of values that nearly pay would be tried, and taken, one at a time.
+        to_join = np.where(self._has_many_values, constants.NEAR_MISS * by_value, by_value)
+        self._packed, self._penalty = (packed, rows[:count], terms, to_join), penalty
         self._value_penalties: list[float] = by_value.tolist()
 
     def cost(self, rule: Conditions) -> float:
@@ -120,6 +123,8 @@ class Proposer:
         for (column, test, value, checksum), gain in zip(
             found[:count].tolist(), gains.tolist(), strict=False
         ):
+            if stem and test == kernels.UNEQUAL and self._has_many_values[column]:
+                continue  # a set says it better than a chain of these
             values = (value,)
             if test == AMONG:
                 members = self._members[value, self._starts[column] : self._starts[column + 1]]

@@ -183,7 +183,9 @@ class RuleSearch:
         gains, weights, falls = fit.offers(covers)
         signs, costs = self._allowed_signs(ranked, covers), np.array([*map(self._cost, ranked)])
         # The second order misjudges a gain a little, so a new rule is tried when nearly worth it.
-        net = np.where(weights * signs >= 0, gains, -np.inf) - costs * (1.0 if rival else 0.8)
+        net = np.where(weights * signs >= 0, gains, -np.inf) - costs * (
+            1.0 if rival else constants.NEAR_MISS
+        )
         least = net[0] + self._tolerance if rival else 0.0
         leading = (at for at in np.argsort(-net, kind="stable").tolist() if at and net[at] > least)
         for at in islice((at for at in leading if self._is_tight(ranked[at])), 2):

@@ -112,8 +112,8 @@ def _best_set(
             gain = weight * (gradient - weight * hessian / 2) if turn else gradient
             members[code] = not taken[code] and gain > (penalty if turn else 0.0)
             covered, count = covered + members[code] * bins[code], count + members[code]
-        gradient, hessian = _moments(covered, terms, sign)
-        weight = gradient / (hessian + terms[RIDGE])
+        inside = (covered & _LOW_HALF) * terms[STEP]
+        weight = _moments(covered, terms, sign)[0] / (inside + terms[RIDGE])
     gain = _gain(covered, terms, sign, np.inf) - penalty * (count - 1)
     return gain if count > 1 else 0.0, covered
 
