@@ -99,7 +99,8 @@ class TableInfo(msgspec.Struct, frozen=True):
     `target` is the class column that the file declares, if any. `notes` are sentences for a
     reader, and `warnings` those of them that tell of a choice or of a change to the data.
     `spellings` maps, by column, each folded spelling as it stands in the file to its category.
-    `decimal` and `day_first` give, by column, how its numbers or dates were written. `verbatim`
+    `decimal` and `day_first` give, by column, how its numbers or dates were written, and
+    `formatted` lists those whose numbers had a unit or marks between thousands. `verbatim`
     is true of a format whose text is taken as it is.
     """
 
@@ -113,6 +114,7 @@ class TableInfo(msgspec.Struct, frozen=True):
     reading: Reading = Reading()
     decimal: dict[str, str] = {}
     day_first: dict[str, bool] = {}
+    formatted: tuple[str, ...] = ()
     verbatim: bool = False
 
     def recorded_in(self, column: Column) -> Column:
@@ -124,4 +126,5 @@ class TableInfo(msgspec.Struct, frozen=True):
             missing=self.reading.missing,
             decimal=self.decimal.get(name),
             day_first=self.day_first.get(name),
+            formatted=name in self.formatted,
         )

@@ -186,6 +186,7 @@ class Reader:
             reading=reading,
             decimal=typer.decimal.by_column(numeric),
             day_first=typer.day_first.by_column(dated),
+            formatted=tuple(sorted(typer.formatted)),
             verbatim=table.verbatim,
         )
 

@@ -76,7 +76,8 @@ def learn_table(
         if columns[at].kind != "number":
             columns[at] = replace(columns[at], central=None)
     for at, known in enumerate(source.read_as):
-        if known.missing or known.spellings or known.decimal or known.day_first is not None:
+        ways = known.missing, known.spellings, known.decimal, known.formatted
+        if any(ways) or known.day_first is not None:
             columns[at] = _read_like(columns[at], known)
     # A database would confuse the two, even after a reducer has dropped one.
     for at in {
@@ -107,6 +108,7 @@ def _read_like(column: Column, known: Column) -> Column:
         missing=known.missing,
         decimal=known.decimal,
         day_first=known.day_first,
+        formatted=known.formatted,
     )
 
 

@@ -38,6 +38,8 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     decimal: str | None = None
     day_first: bool | None = None
     """How numbers and dates that come as text are written, if training showed it."""
+    formatted: bool = False
+    """Whether training had numbers with a currency sign or with marks between thousands."""
     missing_share: float | None = None
     central: tuple[float, float] | None = None
     """The share of training rows without a value, and the range of 95% of the numbers."""

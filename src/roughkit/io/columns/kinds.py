@@ -54,6 +54,7 @@ class ColumnTyper:
         orders = {name: one.day_first for name, one in known.items() if one.day_first is not None}
         self.decimal = Convention(DECIMAL_MARK, options.decimal, usual, marks)
         self.day_first = Convention(DAY_FIRST, options.day_first, reading.day_first, orders)
+        self.formatted: set[str] = set()
 
     def type(self, rows: Ints, columns: Columns) -> Columns:
         """Return nameless columns, typed. `rows` are their rows' numbers in the file."""
@@ -160,6 +161,8 @@ class ColumnTyper:
                 text = self._trimmed(text)
                 digits, values = numbers.bare(text, mark)
             if is_dressed := _lost(text, values):
+                is_lost = part.count(text.is_not_null() & values.is_null()) > 0
+                self.formatted.update(np.array(part.names, dtype=object)[is_lost])
                 digits = numbers.digits_by_either(text, mark or ".", only=bool(self.decimal.given))
                 for name, column in part.holding(text).columns().items():
                     checks.refuse_change(Named(name, column), self.decimal)
