@@ -9,14 +9,14 @@ import numpy as np
 import polars as pl
 
 from roughkit.arrays import Ints
-from roughkit.errors import InputError, option, spelling_options_as_here, warn
+from roughkit.errors import spelling_options_as_here, warn
 from roughkit.io.output import PathLike, refuse_overwrite
 from roughkit.io.read import Batch, read_batches
 from roughkit.io.write import write_batches
 from roughkit.model.explanation import Reason
 from roughkit.model.file import load_file
 from roughkit.model.pipelines import as_model
-from roughkit.model.reasons import top_reasons
+from roughkit.model.reasons import additive_rules, top_reasons
 from roughkit.model.record import Model
 from roughkit.model.rule_set import RuleSet
 from roughkit.runtime.progress import task
@@ -52,7 +52,7 @@ def predict_file(
     renamed: dict[str, str] = {}
 
     if reasons:
-        _additive_rules(record)  # refused before anything is read
+        additive_rules(record)  # refused before anything is read
     answer = partial(_answers, record, explain=explain, n_reasons=reasons)
     if scheduler is None:
         batches = read_batches(table, record.schema.columns, about.reading, **reading)
@@ -111,9 +111,7 @@ def _answers(
     towards = decided.predicted
     if len(labels) == 2:
         towards = np.full(len(shares), model.positive)
-    if len(labels) == 2 or (model.decision and model.decision.cutoff is not None):
-        kind = "probability" if model.predictor.has_true_probabilities else "score"
-        name = f"{kind}_{format_value(labels[model.positive])}"
+    if name := model.probability_name:
         answers.append(pl.Series(name, shares[:, model.positive]))
     if n_reasons:
         answers += _reasons(model, batch, frame, towards, n_reasons)
@@ -125,21 +123,11 @@ def _answers(
     return answers, feed
 
 
-def _additive_rules(model: Model) -> RuleSet:
-    rules = model.predictor
-    if not isinstance(rules, RuleSet) or rules.is_voting or rules.counts is None:
-        raise InputError(
-            f"{option('reasons')} needs evidence rules with their training counts, which other "
-            f"models and files of format 1 lack. Fit those rules, or use {option('explain', True)}."
-        )
-    return rules
-
-
 def _reasons(
     model: Model, batch: Batch, frame: pl.DataFrame, towards: Ints, n_reasons: int
 ) -> list[pl.Series]:
     """Return a column for each rank, which names a column of the row and gives its cell."""
-    rules, source = _additive_rules(model), model.prepared(frame)
+    rules, source = additive_rules(model), model.prepared(frame)
     values, names = rules.tested_values(source), rules.matcher.schema.names
     slots = top_reasons(rules, values, towards, n_reasons)
     # The first text stands for no reason.

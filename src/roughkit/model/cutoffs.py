@@ -21,10 +21,10 @@ class Scale(NamedTuple):
     reach: int
 
 
-def on_the_score(decision: Decision, classes: list[Any], shown: int, scale: Scale) -> str:
-    """Say which scores of the class `shown` get its label, and which are deferred.
+def decided_totals(decision: Decision, shown: int, scale: Scale) -> tuple[Ints, Bools, Bools]:
+    """Return every possible total, whether it gets the label `shown`, and whether it is deferred.
 
-    The decision is asked about every possible score, so the sentences hold for ties too.
+    The decision itself is asked about each, so cut-offs taken from these hold for ties too.
     """
     start, point, reach = scale
     step, reach = point or 1, min(reach, _SATURATED + abs(start))
@@ -32,8 +32,13 @@ def on_the_score(decision: Decision, classes: list[Any], shown: int, scale: Scal
     scores = np.zeros((len(totals), 2))
     scores[:, shown] = (start + step * totals) / 100
     probabilities = softmax(scores)
+    return totals, decision.chosen(probabilities) == shown, decision.deferred(probabilities)
+
+
+def on_the_score(decision: Decision, classes: list[Any], shown: int, scale: Scale) -> str:
+    """Say which scores of the class `shown` get its label, and which are deferred."""
+    totals, flagged, deferred = decided_totals(decision, shown, scale)
     own, other = quoted(classes[shown]), quoted(classes[1 - shown])
-    flagged, deferred = decision.chosen(probabilities) == shown, decision.deferred(probabilities)
     labelling = f"Predict {own if flagged[0] else other} for every row."
     if flagged.any() and not flagged.all():
         labelling = f"Predict {own} if {_where(flagged, totals, scale)}, and otherwise {other}."

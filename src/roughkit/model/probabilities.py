@@ -8,7 +8,8 @@ from roughkit.arrays import Array, Floats
 def softmax(evidence: Array) -> Floats:
     """Return the probabilities for rows of weights of evidence, one weight a class."""
     shares = np.exp(evidence - evidence.max(axis=1, keepdims=True))
-    return _keep_winner(shares / shares.sum(axis=1, keepdims=True), evidence)
+    total = shares.cumsum(axis=1)[:, -1:]  # class by class, as a query adds them
+    return _keep_winner(shares / total, evidence)
 
 
 def vote_shares(votes: Array) -> Floats:

@@ -3,9 +3,21 @@
 import numpy as np
 
 from roughkit.arrays import Floats, Ints
+from roughkit.errors import InputError, option
+from roughkit.model.record import Model
 from roughkit.model.rule_set import RuleSet
 
 _MILLIONTHS = 1_000_000
+
+
+def additive_rules(model: Model) -> RuleSet:
+    rules = model.predictor
+    if not isinstance(rules, RuleSet) or rules.is_voting or rules.counts is None:
+        raise InputError(
+            f"{option('reasons')} needs evidence rules with their training counts, which other "
+            f"models and files of format 1 lack. Fit those rules, or use {option('explain', True)}."
+        )
+    return rules
 
 
 def reason_points(rules: RuleSet, code: int) -> tuple[Floats, Floats]:

@@ -14,6 +14,7 @@ from roughkit.model.decision import Decision
 from roughkit.model.explanation import Explanation
 from roughkit.table import Column, Schema, Source, as_source
 from roughkit.table.encode import column_positions
+from roughkit.table.units import format_value
 
 Handler = TypeVar("Handler")
 
@@ -153,6 +154,15 @@ class Model(msgspec.Struct, frozen=True, eq=False, dict=True):
         """The class to find, as an index: the decision's if it names one, else the rarest."""
         named = None if self.decision is None else self.decision.positive
         return self.predictor.positive if named is None else named
+
+    @property
+    def probability_name(self) -> str | None:
+        """The name of the answer that gives the positive class's probability, if there is one."""
+        classes = self.predictor.classes.tolist()
+        if len(classes) != 2 and (self.decision is None or self.decision.cutoff is None):
+            return None
+        kind = "probability" if self.predictor.has_true_probabilities else "score"
+        return f"{kind}_{format_value(classes[self.positive])}"
 
     def prepared(self, table: Any) -> Source:
         """Return a table that has the columns of `schema` as the predictor sees it."""

@@ -191,7 +191,8 @@ class RuleSet(Predictor, frozen=True):
     def _shares(self, values: Floats, n_jobs: int | None) -> Floats:
         scores = self._tally(values)[0]
         if not self.is_voting:
-            return softmax(scores / 100)
+            # Subtracted while whole, equal gaps give equal probabilities to the last bit.
+            return softmax((scores - scores.max(axis=1, keepdims=True)) / 100)
         votes, silent = scores.astype(np.float64), np.flatnonzero(~scores.any(axis=1))
         if len(silent):
             votes[silent] = self.otherwise.votes(values.take(silent, axis=1), n_jobs)
@@ -221,6 +222,11 @@ class RuleSet(Predictor, frozen=True):
         """Of two classes, the one whose score is printed."""
         return self.positive if decision is None or decision.positive is None else decision.positive
 
+    def scale(self, code: int) -> Scale:
+        """Return the values that the score of one of two classes can take."""
+        start, point = int(self.base_hundredths @ self.signs(code)), round(100 * (self.point or 0))
+        return Scale(start, point, int(abs(self.hundredths).sum()))
+
     def _scoring(self, decision: Decision | None) -> list[str]:
         points = "the points of each column's band (0 if none fits) and of every rule that holds"
         points += f", each point counting {self.point:g}" if self.point else ""
@@ -232,13 +238,12 @@ class RuleSet(Predictor, frozen=True):
             shares = "A class's probability is exp(score) over the sum of that for all classes."
             return [f"{adding} {shares}", *decision.legend(classes)]
         code = self.shown_class(decision)
-        own, start = quoted(classes[code]), int(self.base_hundredths @ self.signs(code))
+        own, scale = quoted(classes[code]), self.scale(code)
         chance = "class-weighted probability" if self.class_weighted else "probability"
-        unit, reach = round(100 * (self.point or 0)), int(self.hundredths.sum())
         return [
-            f"The score for {own} starts from {start / 100:g}. Add {points}. The "
+            f"The score for {own} starts from {scale.start / 100:g}. Add {points}. The "
             f"{chance} of {own} is 1 / (1 + exp(-score)).",
-            on_the_score(decision or Decision(""), classes, code, Scale(start, unit, reach)),
+            on_the_score(decision or Decision(""), classes, code, scale),
             *(decision.reasons(classes) if decision else ()),
         ]
 
