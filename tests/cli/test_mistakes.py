@@ -109,6 +109,9 @@ MISTAKES = {
     "discretize loans.csv --update result/model.json": "holds no discretizer",
     "export result/model.json --format pdf": "'markdown'",
     "export result/model.json --table loans": "goes with --format sql",
+    "export result/model.json --format python --dialect mysql": "goes with --format sql",
+    "export result/model.json --reasons 2": "--format sql or python",
+    "export result/model.json --format sql --dialect oracle": "--dialect must be one of",
 }
 
 

@@ -147,7 +147,16 @@ def test_exported_sql_equals_predict_with_folded_spellings(command):
     assert labels == table_of(command(f"{PREDICT} a.csv"))["prediction"].to_list()
 
 
-@pytest.mark.parametrize("form", ["text", "markdown"])
+def test_export_takes_a_dialect_and_leaves_the_old_file_if_it_refuses(command):
+    line = "export result/model.json --format sql --dialect mysql --reasons 1 --out q.sql --schema"
+    assert command(f"{line} bank").status == 0
+    query = Path("q.sql").read_text(encoding="utf-8")
+    assert "`bank`.`data`" in query and "AS reason_1" in query
+    assert "64 characters" in command(f"{line} {'s' * 65}").err
+    assert Path("q.sql").read_text(encoding="utf-8") == query
+
+
+@pytest.mark.parametrize("form", ["text", "markdown", "python"])
 def test_export_prints_or_writes_the_rules(command, form):
     printed = command(f"export result/model.json --format {form}").out
     assert printed.count("income") >= 1

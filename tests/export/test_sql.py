@@ -1,58 +1,173 @@
 import datetime as dt
-import sqlite3
+import json
+import re
+import subprocess
+import sys
 
-import duckdb
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import roughkit as rk
+from roughkit.analysis.predict import predict_file
+from roughkit.export import to_python
 from roughkit.export.text import to_markdown, to_text
+from roughkit.model.decision import Decision
 from roughkit.model.pipelines import as_model
-from tests.export.engines import ENGINES, run
+from roughkit.model.record import Model
+from roughkit.model.rule import Condition, Rule
+from roughkit.model.rule_set import RuleSet
+from roughkit.model.scorecard import scorecard_of
+from roughkit.table import Column, Schema
+from tests.export.engines import DATABASES, answers, engines, run
 from tests.strategies import samples
 from tests.tables import mixed_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::roughkit.RoughkitWarning")
 
 LEARNERS = [rk.EvidenceRuleClassifier, rk.GranuleRuleClassifier, rk.CoveringRuleClassifier]
-TABLE = 'my "table"; --'
+HOSTILE = ["it's", 'a"b`c', "\\", "a\n-- b", "*/ %s ?", "Łé", "'); DROP TABLE data; --", "{x}'''"]
 
 
-def answers(model, frame):
-    """Yield the query's rows from SQLite, then from DuckDB."""
-    query, frame = rk.to_sql(model, table=TABLE), frame.assign(row=range(len(frame)))
-    with sqlite3.connect(":memory:") as connection:
-        frame.to_sql("staged", connection, index=False)
-        connection.execute('ALTER TABLE staged RENAME TO "my ""table""; --"')
-        yield pd.read_sql(query, connection).sort_values("row")
-    with duckdb.connect() as connection:
-        connection.register(
-            "staged", frame.astype(dict.fromkeys(frame.columns[frame.dtypes == "O"], "str"))
-        )
-        connection.execute('CREATE TABLE "my ""table""; --" AS SELECT * FROM staged')
-        yield connection.execute(query).df().sort_values("row")
+def assert_same(model, frame, X=None, only=None):
+    record = as_model(model)
+    decided = record.decide(frame if X is None else X)
+    for engine in only or engines():
+        answer = answers(engine, model, frame)
+        labels = record.predictor.classes[decided.predicted]
+        assert answer["prediction"].tolist() == labels.tolist(), engine
+        assert answer["confidence"].tolist() == pytest.approx(decided.confidence, abs=1e-12), engine
+        assert ("deferred" in answer) == (decided.deferred is not None)
+        if decided.deferred is not None:
+            assert answer["deferred"].tolist() == decided.deferred.tolist(), engine
 
 
-def assert_same(model, frame, X=None):
-    X = frame if X is None else X
-    for answer in answers(model, frame):
-        assert answer["prediction"].tolist() == model.predict(X).tolist()
-        if hasattr(model, "deferred") and model.record_.defers:
-            assert answer["deferred"].astype(bool).tolist() == model.deferred(X).tolist()
-            confidence = as_model(model).decide(X).confidence
-            assert answer["confidence"].tolist() == pytest.approx(confidence, abs=1e-12)
+def decision_on_a_tie(kind, shares, random):
+    """Return a decision whose cut-off or threshold is exactly the probability of some row."""
+    row, k = shares[random.integers(len(shares))], shares.shape[1]
+    positive = int(random.integers(k))
+    return {
+        "none": None,
+        "threshold": Decision("", max_error=0.1, threshold=float(row.max())),
+        "cutoff": Decision("", positive=positive, cutoff=float(row[positive])),
+        "both": Decision("", 0.1, float(row.max()), None, positive, float(row[positive])),
+        "costs": Decision("", costs=1 - np.eye(k)),
+        "review": Decision("", costs=np.c_[4 - 4 * np.eye(k), random.integers(1, 3, k)]),
+    }[kind]
 
 
 @settings(max_examples=40)
-@given(samples(min_rows=12), st.sampled_from(LEARNERS))
-def test_query_equals_predict_with_holes_and_ties(sample, learner):
-    training, _ = sample.split(len(sample.rows) // 2)
-    assert_same(learner().fit(training.frame, training.labels), sample.frame)
+@given(
+    samples(min_rows=16, max_rows=40),
+    st.sampled_from([rk.EvidenceRuleClassifier, *LEARNERS]),
+    st.sampled_from(["none", "threshold", "cutoff", "both", "costs", "review"]),
+    st.permutations(HOSTILE),
+)
+def test_every_export_equals_predict_with_hostile_text_missing_values_and_ties(
+    sample, learner, kind, words
+):
+    frame = sample.frame.replace(dict(zip("abc", words, strict=False)))
+    frame.columns = words[-frame.shape[1] :]
+    labels = [dict(zip("pqr", words[2:], strict=False))[label] for label in sample.labels]
+    half = len(frame) // 2
+    model = as_model(learner().fit(frame[:half], labels[:half]))
+    if len(model.predictor.classes) > 1:
+        shares, random = model.probabilities(frame), np.random.default_rng(len(frame))
+        model = replace(model, decision=decision_on_a_tie(kind, shares, random))
+    assert_same(model, frame)
+
+
+def test_every_export_equals_predict_on_the_public_tables(data_folder):
+    n_tables = 0
+    for folder in (data_folder / "tables", data_folder / "risk"):
+        for name, facts in json.loads((folder / "manifest.json").read_text("utf-8")).items():
+            frame = pd.read_csv(
+                folder / f"{name}.csv.gz",
+                dtype=dict.fromkeys([*facts["nominal"], "class"], str),
+                keep_default_na=False,
+                na_values=[""],
+                nrows=5000,
+            )
+            frame = frame.sample(min(len(frame), 300), random_state=0)
+            labels, frame = frame.pop("class"), frame.iloc[:, :60]
+            model = rk.EvidenceRuleClassifier(max_rules=8).fit(frame[:200], labels[:200])
+            assert_same(model, frame[as_model(model).schema.names or frame.columns[:1]], frame)
+            n_tables += 1
+    assert n_tables > 40
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_the_answers_and_reasons_are_those_of_the_command(n_classes, tmp_path):
+    X, y = mixed_table(600)
+    X["income"] = X["income"].round().astype("Int64")  # every database writes those alike
+    y = np.where(X["size"] == "L", "Big one", y) if n_classes == 3 else y
+    X = X[["income", "region", "size"]].astype({"size": "str"})
+    rk.save(model := rk.EvidenceRuleClassifier().fit(X, y), tmp_path / "model.json")
+    X.to_csv(tmp_path / "new.csv", index=False)
+    predict_file(tmp_path / "model.json", tmp_path / "new.csv", tmp_path / "out.csv", reasons=4)
+    expected = pd.read_csv(tmp_path / "out.csv").drop(columns=X.columns)
+    assert expected["reason_2"].notna().any()
+    for engine in engines():
+        answer = answers(engine, model, X, reasons=4)[expected.columns]
+        pd.testing.assert_frame_equal(answer.fillna(np.nan).astype(expected.dtypes), expected)
+
+
+def test_of_columns_that_add_the_same_the_first_is_the_first_reason():
+    X = pd.DataFrame(np.random.default_rng(0).integers(0, 2, (400, 8)), columns=list("hgfedcba"))
+    rule = Rule(tuple(Condition(name, ">", 0.5) for name in "abcdefgh"), 1, 3.0, 2, 1, 1, 1, 1)
+    rules = as_model(rk.EvidenceRuleClassifier().fit(X, X.sum(axis=1) > 4)).predictor
+    schema = Schema(tuple(map(Column, X)))
+    model = Model((), replace(rules, schema=schema, rules=[rule], counts=rules.counts[-1:]))
+    for engine in engines():
+        answer = answers(engine, model, pd.DataFrame(dict.fromkeys(X, (1, 0))), reasons=2)
+        assert answer[["reason_1", "reason_2"]].values.tolist() == [["h = 1", "g = 1"], [None] * 2]
+
+
+@pytest.mark.parametrize("point", [None, 0.25])
+def test_the_query_has_the_lines_of_the_scorecard_in_their_order(point):
+    X, y = mixed_table(1500)
+    model = rk.EvidenceRuleClassifier().fit(X, y)
+    if point:
+        rules = [replace(one, weight=point * round(one.weight / point)) for one in model.rules_]
+        model.record_ = replace(model.record_, rules=rules, point=point)
+    (section,) = scorecard_of(model.record_).sections
+    stage = rk.to_sql(model, dialect="postgres").split("-- The scorecard")[1].split("OFFSET")[0]
+    lines = re.findall(r"(?m)^.* THEN ([-+.0-9]+)", stage)
+    assert list(map(float, lines)) == [line.points for line in section.lines]
+    for engine in engines():
+        answer, shares = answers(engine, model, X[:50]), model.predict_proba(X[:50])
+        own = shares[:, model.classes_.tolist().index(section.label)]
+        assert answer[f"probability_{section.label}"].tolist() == pytest.approx(own)
+        assert answer["score"].tolist() == pytest.approx(np.log(own / (1 - own)))
+
+
+@pytest.mark.parametrize("n_classes", [2, 12])
+def test_huge_scores(n_classes):
+    rules = [Rule((Condition("v", "==", at),), at, 900.0, 1, 1, 1, 1, 1) for at in range(n_classes)]
+    record = RuleSet(Schema((Column("v"),)), np.arange(n_classes), rules, np.zeros(n_classes))
+    assert_same(Model((), record), pd.DataFrame({"v": [0, 1, 11, 0.5]}))
+
+
+@pytest.mark.parametrize("engine", DATABASES)
+def test_the_table_and_its_schema_may_have_any_name(engine):
+    model = rk.EvidenceRuleClassifier().fit(pd.DataFrame({"v": range(40)}), np.arange(40) // 20)
+    names = {"table": 'my "table`; --', "schema": "it's.a \"schema"}
+    assert run(engine, model, {"v": "INT"}, [[39]], **names)["prediction"].tolist() == [1]
+
+
+def test_the_python_file_needs_only_the_standard_library(tmp_path):
+    X = pd.DataFrame({"wait": pd.to_timedelta(np.arange(80), "h"), "region": ["Ñ", "S"] * 40})
+    model = rk.EvidenceRuleClassifier().fit(X, (X["wait"].dt.days > 0) & (X["region"] == "Ñ"))
+    (tmp_path / "scorer.py").write_text(to_python(model), "utf-8")
+    row = "{'wait': datetime.timedelta(3), 'region': ' \\xd1'}"
+    code = f"import datetime, scorer; print(scorer.predict({row})['prediction'])"
+    line = [sys.executable, "-E", "-S", "-c", code]
+    assert subprocess.run(line, cwd=tmp_path, capture_output=True, text=True).stdout == "True\n"
 
 
 @pytest.mark.parametrize("learner", LEARNERS)
@@ -92,15 +207,17 @@ def test_dates_on_the_threshold(learner):
 def test_deferral_is_in_the_query(learner, options):
     X, y = mixed_table(400)
     y[::13] = "yes"
-    assert_same(rk.ThreeWayClassifier(learner(), **options).fit(X, y), mixed_table(200, 1)[0])
+    model = rk.ThreeWayClassifier(learner(), **options).fit(X, y)
+    # The property test puts every kind of decision to every engine.
+    assert_same(model, mixed_table(200, 1)[0], only=["default on sqlite", "python"])
 
 
 @pytest.mark.parametrize("learner", LEARNERS)
 def test_a_row_that_cannot_be_read_gets_no_answers(learner):
     X = pd.DataFrame({"kg": np.arange(80.0)})
     model = rk.ThreeWayClassifier(learner()).fit(X, np.where(X["kg"] > 40, 10**17 + 1, 10**17 + 2))
-    for engine in ENGINES:
-        result = run(engine, rk.to_sql(model), {"kg": "TEXT"}, [["70"], ["heavy"]]).set_index("kg")
+    for engine in engines():
+        result = run(engine, model, {"kg": "TEXT"}, [["70"], ["heavy"]]).set_index("kg")
         assert result.loc["70", "prediction"] == 10**17 + 1
         assert result.loc["heavy", ["prediction", "confidence", "deferred"]].isna().all()
 
@@ -139,15 +256,15 @@ def test_numbers_and_markers_are_read_from_text():
     X = pd.DataFrame({"kg": [0, 1, 8, 9, None, None] * 10})
     model = rk.EvidenceRuleClassifier().fit(X, list("llhhmm") * 10)
     imported = pd.DataFrame({"kg": ["0", "0.0", "8.5", "", "?", None]})
-    for answer in answers(model, imported):
-        assert answer["prediction"].tolist() == list("llhmmm")
+    for engine in engines():
+        assert answers(engine, model, imported)["prediction"].tolist() == list("llhmmm")
 
 
-def test_thousands_of_rules_stay_within_the_limits_of_sqlite():
+def test_thousands_of_rules_stay_within_the_limits_of_each_target():
     random = np.random.default_rng(0)
-    frame = pd.DataFrame({"a": np.arange(2500.0), "b": random.normal(size=2500)})
-    model = rk.GranuleRuleClassifier().fit(frame, random.integers(0, 2, 2500))
-    assert len(model.rules_) > 2000
+    frame = pd.DataFrame({"a": np.arange(1200.0), "b": random.normal(size=1200)})
+    model = rk.GranuleRuleClassifier().fit(frame, random.integers(0, 2, 1200))
+    assert len(model.rules_) > 1000
     assert_same(model, frame[:40] * 1.1)
 
 

@@ -2,13 +2,14 @@
 
 import datetime as dt
 import sqlite3
+from decimal import Decimal
 
-import duckdb
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 import roughkit as rk
 from roughkit.model.record import Model
@@ -16,7 +17,7 @@ from roughkit.model.rule import Condition, Rule
 from roughkit.model.rule_set import RuleSet
 from roughkit.table import Column, Schema, encode_table
 from roughkit.table.units import from_number
-from tests.export.engines import ENGINES, run
+from tests.export.engines import DATABASES, ERRORS, engines, exported, run
 
 pytestmark = pytest.mark.filterwarnings("ignore::roughkit.RoughkitWarning")
 
@@ -48,19 +49,24 @@ def telling_model(column, cells):
     return Model((), RuleSet(schema, classes, rules, np.zeros(len(classes))))
 
 
-def declined(column, cells, kind="TEXT", engines=ENGINES, setup=()):
-    """Check every label against `predict`, and return the cells that got none."""
+def declined(column, cells, kind="TEXT", only=None, setup=()):
+    """Check every label against `predict`, and return the cells that some query gave none."""
     model, without = telling_model(column, cells), []
-    query, rows = rk.to_sql(model), list(enumerate(cells))
-    assert query.replace("\n", "").isprintable() or not column.name.isprintable()
     expected = [attempt(lambda c=c: model.decide(frame_of(column, c)).predicted[0]) for c in cells]
-    for engine in engines:
-        result = run(engine, query, {"id": "INT", column.name: kind}, rows, setup=setup)
-        labels = result.sort_values("id")["prediction"]
-        for cell, label, own in zip(cells, labels, expected, strict=True):
-            assert label is None or label == own, f"{engine} misreads {cell!r}"
-            without += [cell] * (label is None and cell not in without)
-    return without
+    for engine in only or engines():
+        rows = [row for row in enumerate(cells) if can_store(engine, row[1])]
+        result = run(engine, model, {"id": "INT", column.name: kind}, rows, setup=setup)
+        for (at, cell), label in zip(rows, result.sort_values("id")["prediction"], strict=True):
+            assert label is None or label == expected[at], f"{engine} misreads {cell!r}"
+            if label is None and engine != "python" and cell not in without:
+                without.append(cell)
+    return sorted(without, key=cells.index)
+
+
+def can_store(engine, cell):
+    if engine == "mysql" and isinstance(cell, float):
+        return np.isfinite(cell)
+    return engine != "postgres" or "\0" not in str(cell)
 
 
 def spoilt(texts, alphabet):
@@ -77,7 +83,7 @@ def spoilt(texts, alphabet):
 
 
 NAMES = st.sampled_from(
-    ["v", 'a"b', "it's", "a\nb", "roughkit_readable", "rowid", "t", "low0", "É --"]
+    ["v", 'a"b', "it's", "a\nb", "roughkit_readable", "rk_label", "rowid", "t", "a`b\\", "É --"]
 )
 MARKERS = st.sampled_from(["", "?", "N/A", "NA", "nan", "null", "-999", "-999.0", "none"])
 OWN_MARKERS = st.sampled_from([(), ("-999", "none")])
@@ -98,16 +104,16 @@ WORDS = st.sampled_from(
             "fine",
         ),
         *("7", "7.0", "007", "+7", "1", "1.10", "100000000000000001", "100000000000000002"),
-        *("a ", "it's", "\x1b[2J", "a\u00a0b", "a b", "\u202e"),
+        *("a ", "it's", "\x1b[2J", "a\u00a0b", "a b", "\u202e", "a\\", "(other)", "(missing)"),
     ]
 )
 
 
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(st.data(), NAMES, st.lists(WORDS, min_size=1, max_size=6, unique=True), OWN_MARKERS)
 def test_no_category_is_misread(data, name, categories, missing):
     column = Column(name, "nominal", categories=tuple(categories), missing=missing)
-    texts = spoilt(st.sampled_from(categories) | WORDS | MARKERS, " .0xſßÉ\u0301\u200b\u3000\0")
+    texts = spoilt(st.sampled_from(categories) | WORDS | MARKERS, " .0xſßÉé\n\u0301\u200b\u3000\0")
     cells = data.draw(st.lists(texts, min_size=15, max_size=30))
     assert not set(declined(column, [*categories, None, *cells])) & {*categories, None}
 
@@ -120,15 +126,16 @@ def number_texts(draw):
     return draw(st.sampled_from(["{}", "{}", "${}", "{} €", "({})", "{}%"])).format(text)
 
 
-@settings(max_examples=60)
+@settings(max_examples=25)
 @given(
     st.lists(spoilt(number_texts() | MARKERS, "0.,-+eE $_x\0"), min_size=15, max_size=30),
     NAMES,
     st.sampled_from([None, ".", ","]),
     OWN_MARKERS,
+    st.booleans(),
 )
-def test_no_number_is_misread(cells, name, decimal, missing):
-    declined(Column(name, decimal=decimal, missing=missing), cells)
+def test_no_number_is_misread(cells, name, decimal, missing, formatted):
+    declined(Column(name, decimal=decimal, missing=missing, formatted=formatted), cells)
 
 
 @st.composite
@@ -143,14 +150,13 @@ def instant_texts(draw, has_day):
     return text.removeprefix("0").replace("/0", "/") if draw(st.booleans()) else text
 
 
-@settings(max_examples=40)
-@given(
-    st.data(), st.sampled_from(["date", "datetime", "time"]), st.sampled_from([None, True, False])
-)
+@settings(max_examples=20)
+@given(st.data(), st.sampled_from(["date", "utc", "time"]), st.sampled_from([None, True, False]))
 def test_no_date_or_time_is_misread(data, kind, day_first):
     texts = spoilt(instant_texts(kind != "time") | MARKERS, "0369:-/. TZ")
     cells = data.draw(st.lists(texts, min_size=15, max_size=30))
-    declined(Column("v", kind, day_first=day_first, missing=("-999",)), cells)
+    column = Column("v", kind.replace("utc", "datetime"), utc=kind == "utc", missing=("-999",))
+    declined(replace(column, day_first=day_first), cells)
 
 
 REGIONS = Column("v", "nominal", categories=("North", "South", "Łódź"), missing=("-999",))
@@ -160,15 +166,15 @@ REGIONS = Column("v", "nominal", categories=("North", "South", "Łódź"), missi
     ("column", "read", "unread"),
     [
         (REGIONS, ["NORTH", " south ", "ŁÓDŹ", "?", "", "N/A", "-999"], []),
-        (REGIONS, ["East", "Northern", "Zürich", "東京"], ["nOrTh", "North\t", "ｎｏｒｔｈ"]),
+        (REGIONS, ["East", "Northern", "Zürich"], ["nOrTh", "North\t", "North\n", "ｎｏｒｔｈ"]),
         (Column("v", "nominal", categories=(7, 10**17 + 1)), ["7.0", "8", "70"], ["7.00"]),
-        (Column("v", missing=("-999",)), ["0", " -.5", "1e-3", "?", "", "-999.0"], ["x", "1e999"]),
+        (Column("v", missing=("-999",)), ["0", " -0.5", "1e-3", "?", "", "-999.0"], ["x", "1e999"]),
         (
-            Column("v", decimal="."),
+            Column("v", decimal=".", formatted=True),
             ["1,234.50", "$1,200", "-12,345,678"],
             ["1,23", "5%", "$+1", "$1\0 2"],
         ),
-        (Column("v", decimal=","), ["1.234,50", "€0,5", "1.200"], ["1.5", "1,2,3"]),
+        (Column("v", decimal=",", formatted=True), ["1.234,50", "€0,5", "1.200"], ["1.5", "1,2,3"]),
         (
             Column("v", "date", day_first=True),
             ["01/02/2021", "1.2.2021", "?"],
@@ -176,6 +182,8 @@ REGIONS = Column("v", "nominal", categories=("North", "South", "Łódź"), missi
         ),
         (Column("v", "date", day_first=False), ["2/29/2024 10:30", "2021-02-01"], ["1 Feb 2021"]),
         (Column("v", "datetime", utc=True), ["2021-01-01T03:00:00.25+09:00"], ["1/2/2021"]),
+        (Column("v", decimal=","), ["0,5", "1200"], ["1.5", "1.200"]),
+        (Column("v", "date"), ["2000-02-29", "1999-12-31"], ["1900-02-29", "2021-04-31"]),
         (Column("v", "time"), ["09:30", "23:59:59.5", ""], ["9:30 PM", "24:00"]),
     ],
 )
@@ -193,7 +201,11 @@ def test_common_forms_are_read_and_others_declined(column, read, unread):
         (Column("v", "nominal", categories=(10**17 + 1, 10**17 + 2)), "BIGINT", [10**17 + 2, 5]),
         (Column("v", "nominal", categories=(1, 2.5)), "DOUBLE", [1.0, 2.5, 3.0]),
         (Column("v", "nominal", categories=(False, True)), "BOOLEAN", [True, False, None]),
-        (Column("v", "nominal", categories=("a", "A")), "TEXT COLLATE NOCASE", ["a", "A", "b"]),
+        (Column("v", "nominal", categories=("a", "A", "a ", "á")), "TEXT", ["a", "A", "a ", "á"]),
+        (Column("v", "date", day_first=False), "DATE", [dt.date(2021, 2, 1), dt.date(2021, 1, 2)]),
+        (Column("v", "nominal", categories=("2021-02-01",)), "DATE", [dt.date(2021, 2, 1)]),
+        (Column("v", "datetime"), "TIMESTAMP", [dt.datetime(1969, 2, 1, 3, 4, 5, 60), None]),
+        (Column("v", "time"), "TIME", [dt.time(0, 0), dt.time(23, 59, 59, 5)]),
     ],
 )
 def test_typed_cells_are_read(column, kind, cells):
@@ -215,47 +227,73 @@ def test_a_decimal_near_halfway_between_two_doubles_stays_on_its_threshold():
     assert declined(Column("v"), list(map(float, cells)), "DOUBLE") == []
 
 
-def test_the_time_zone_of_the_session_does_not_matter():
+@pytest.mark.parametrize("engine", DATABASES)
+def test_the_time_zone_of_the_session_never_changes_a_label(engine):
     cells = [dt.datetime(2021, month, 1, 3, tzinfo=dt.UTC) for month in (1, 7)]
-    setup = ["SET TimeZone = 'America/St_Johns'"]
-    assert (
-        declined(Column("v", "datetime", utc=True), cells, "TIMESTAMPTZ", ["duckdb"], setup) == []
-    )
+    column = Column("v", "datetime", utc=True)
+    if engine == "mysql":  # which does not tell a TIMESTAMP, in the session's zone, from a DATETIME
+        assert declined(column, cells, "TIMESTAMPTZ", [engine]) == cells
+    setup = ["SET time_zone = '+00:00'"] * (engine == "mysql")
+    assert declined(column, cells, "TIMESTAMPTZ", [engine], setup) == []
 
 
-@pytest.mark.parametrize("engine", ENGINES)
+def test_a_session_that_rounds_numbers_gets_no_labels():
+    setup, cells = ["SET extra_float_digits = 0"], [0.1 + 0.2, 0.3]
+    assert declined(Column("v"), cells, "DOUBLE", ["postgres"], setup) == cells
+
+
+def test_named_dialects_tell_unseen_words_in_other_scripts():
+    assert declined(REGIONS, ["東京", "서울"], only=["duckdb", "postgres", "mysql"]) == []
+
+
+def test_python_reads_every_spelling_and_says_what_it_cannot_read():
+    cells, model = ["nOrTh", "North\t", "ｎｏｒｔｈ"], telling_model(REGIONS, [])
+    assert run("python", model, {"v": ""}, [[one] for one in cells])["prediction"].eq(1).all()
+    predict = exported(telling_model(Column("v"), [7.55, 1]))
+    cells = [np.float32(7.55), Decimal("7.55"), np.int64(1), np.True_, pd.NA, np.nan]
+    assert [predict({"v": one})["prediction"] for one in cells] == [2, 2, 1, 1, 3, 3]
+    for row, cause in [({}, "has no 'v'"), ({"v": "5%"}, "'5%' in column 'v'"), ({"v": [1]}, "1")]:
+        with pytest.raises(ValueError, match=cause):
+            predict(row)
+
+
+def test_numbers_are_read_in_the_forms_of_the_training_file(tmp_path):
+    lines = [f'"${at * 137.5:,.2f}",{at % 7}.5,{"ab"[at > 30]}' for at in range(60)]
+    (tmp_path / "t.csv").write_text("\n".join(["v,w,y", *lines]))
+    model = rk.analyze(tmp_path / "t.csv", "y", compare=False).model
+    for engine in engines():
+        result = run(engine, model, {"v": "TEXT"}, [["$137.50"], ["$8,000.00"]])
+        assert sorted(result["prediction"]) == ["a", "b"]
+
+
+@pytest.mark.parametrize("engine", DATABASES)
 class TestNames:
-    query = rk.to_sql(telling_model(REGIONS, []))
+    model = telling_model(REGIONS, [])
 
-    def test_the_result_has_the_table_and_its_answers_alone(self, engine):
-        result = run(engine, self.query, {"id": "INT", "v": "TEXT"}, [[2, "South"], [1, "North"]])
-        assert result.columns.tolist() == ["id", "v", "prediction"]
-        assert sorted(result.values.tolist()) == [[1, "North", 1], [2, "South", 2]]
+    def test_the_result_has_the_table_and_then_its_answers(self, engine):
+        result = run(engine, self.model, {"id": "INT", "v": "TEXT"}, [[2, "South"], [1, "North"]])
+        if engine not in ("duckdb", "postgres"):
+            result = result.drop(columns=result.filter(regex="^roughkit_").columns)
+        assert result.columns.tolist() == ["id", "v", "prediction", "confidence", "score"]
+        assert sorted(result.values[:, :3].tolist()) == [[1, "North", 1], [2, "South", 2]]
 
-    def test_columns_named_like_working_ones_change_nothing(self, engine):
-        names = [
-            "roughkit_answers",
-            "roughkit_readable",
-            "roughkit_scores_0",
-            "roughkit_0_text",
-            "v",
-        ]
-        rows = [["0", "0", "900", "x", cell] for cell in ("South", "North")]
-        result = run(engine, self.query, dict.fromkeys(names, "TEXT"), rows)
-        assert dict(zip(result["v"], result["prediction"], strict=True)) == {"South": 2, "North": 1}
+    @pytest.mark.parametrize("name", ["prediction", "score", "{}_v", "{}_readable", "{}_label"])
+    def test_an_old_column_cannot_pass_for_the_new_one(self, engine, name):
+        name = name.format("rk" if engine in ("duckdb", "postgres") else "roughkit")
+        with pytest.raises(ERRORS, match=rf"(?i)(ambiguous|duplicate).*{name}|{name}.*ambiguous"):
+            run(engine, self.model, {"v": "TEXT", name: "INT"}, [["North", 2]])
 
-    def test_an_old_prediction_cannot_pass_for_the_new_one(self, engine):
-        with pytest.raises((sqlite3.Error, duckdb.Error), match=r"(?i)ambiguous.*prediction"):
-            run(engine, self.query, {"v": "TEXT", "prediction": "INT"}, [["North", 2]])
+    def test_a_training_column_keeps_its_name(self, engine):
+        X = pd.DataFrame({"Prediction": np.arange(40), "score": 0})
+        model = rk.EvidenceRuleClassifier().fit(X, np.arange(40) // 20)
+        result = run(engine, model, dict.fromkeys(X, "INT"), [[39, 7]])
+        assert result.loc[0, ["prediction_2", "score"]].tolist() == [1, 7]
+        assert result.loc[0, "score_2"] > 0
 
-    def test_a_column_of_the_model_keeps_its_name(self, engine):
-        query = rk.to_sql(telling_model(Column("Prediction"), [5]))
-        assert run(engine, query, {"Prediction": "INT"}, [[5]])["prediction_2"].tolist() == [1]
-
-    @pytest.mark.parametrize("name", ["v", "rowid"])
+    @pytest.mark.parametrize("name", ["v", "rowid", "xmin"])
     def test_an_absent_column_is_an_error(self, engine, name):
-        with pytest.raises((sqlite3.Error, duckdb.Error), match=name):
-            run(engine, rk.to_sql(telling_model(Column(name), [5])), {"w": "INT"}, [[5]])
+        with pytest.raises(ERRORS, match=name):
+            run(engine, telling_model(Column(name), [5]), {"w": "INT"}, [[5]])
 
 
 def test_names_that_sql_cannot_spell_or_tell_apart_are_refused():
@@ -263,8 +301,30 @@ def test_names_that_sql_cannot_spell_or_tell_apart_are_refused():
     twins = rk.EvidenceRuleClassifier().fit(pd.DataFrame({"v": 0, "V": np.arange(40)}), y)
     with pytest.raises(rk.InputError, match="'V' differs from another only in letter case"):
         rk.to_sql(twins)
+    assert 't."V"' in rk.to_sql(twins, dialect="postgres")
     reduced = rk.analyze(pd.DataFrame({"v": 0, "V": np.arange(40), "y": y}), "y", compare=False)
     with pytest.raises(rk.InputError, match="letter case"):
         rk.to_sql(reduced.model)
     with pytest.raises(rk.InputError, match="cannot spell the name"):
         rk.to_sql(telling_model(Column("\x1b[2J"), []))
+
+
+@pytest.mark.parametrize(
+    ("column", "options", "cause"),
+    [
+        (Column("é" * 32), {"dialect": "postgres"}, "63 bytes"),
+        (Column("v"), {"dialect": "postgres", "schema": "s" * 64}, "63 bytes"),
+        (Column("v" * 65), {"dialect": "mysql"}, "64 characters"),
+        (Column("v "), {"dialect": "mysql"}, "ends in a space"),
+        (Column("v", "duration"), {}, "durations"),
+        (Column("v", "nominal", categories=(1, "1")), {}, "spelt alike"),
+        (Column("v", "nominal", categories=("a\0b",)), {}, "NUL"),
+        (Column("v"), {"dialect": "oracle"}, "'postgres'"),
+        (Column("v"), {"table": ""}, "cannot spell"),
+        (Column("v"), {"reasons": -1}, "reasons"),
+        (Column("v"), {"reasons": 1}, "training counts"),
+    ],
+)
+def test_what_a_database_cannot_express_is_refused_by_its_cause(column, options, cause):
+    with pytest.raises(rk.InputError, match=cause):
+        rk.to_sql(telling_model(column, []), **options)

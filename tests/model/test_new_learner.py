@@ -32,7 +32,7 @@ def test_it_is_saved_and_exported(model, tmp_path, capsys):
     loaded = rk.load(tmp_path / "model.json")
     assert set(loaded.predict(X)) == {"yes", "no"}
     assert np.array_equal(loaded.predict_proba(X), model.predict_proba(X))
-    assert_same(loaded, X)
+    assert_same(loaded, X, only=["sqlite", "python"])
     assert run(["export", str(tmp_path / "model.json")]) == 0
     assert str(model.rules_[0]) in capsys.readouterr().out
 

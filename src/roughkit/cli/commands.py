@@ -40,8 +40,10 @@ Limit = option(int, "N", "With --all: stop after N reducts.", min=1)
 OutState = option(str, "FILE", "Save the state to this file.")
 Update = option(str, "FILE", "Go on from this saved state, and save to it unless --out is given.")
 
-Format = option(str, "sql|text|markdown", "Default: text.", "--format")
+Format = option(str, "sql|python|text|markdown", "Default: text.", "--format")
 SqlTable = option(str, "NAME", "With --format sql: the table to query.", "--table")
+Dialect = option(str, "NAME", "With --format sql: sqlite, duckdb, postgres or mysql.")
+SqlSchema = option(str, "NAME", "With --format sql: the schema that holds the table.")
 OutText = option(str, "FILE", "Write to this file. Default: standard output.")
 
 
@@ -222,9 +224,15 @@ def discretize(
 
 @app.command()
 def export(
-    model: shared.Model, form: Format = "text", table: SqlTable = None, out: OutText = None
+    model: shared.Model,
+    form: Format = "text",
+    table: SqlTable = None,
+    dialect: Dialect = None,
+    schema: SqlSchema = None,
+    reasons: Reasons = None,
+    out: OutText = None,
 ) -> None:
-    """Print a model's rules as SQL, text or Markdown."""
+    """Print a model's rules as SQL, Python, text or Markdown."""
     from roughkit.export import EXPORTS
     from roughkit.io.output import replacing
     from roughkit.model.file import load
@@ -232,9 +240,15 @@ def export(
 
     _refuse_overwrite(out, model)
     check_choice("--format", form, list(EXPORTS))
-    if table is not None and form != "sql":
-        raise InputError("--table goes with --format sql.")
-    content = EXPORTS[form](as_model(load(model)), *[table] if table else []).rstrip("\n") + "\n"
+    given = {"table": table, "dialect": dialect, "schema": schema, "reasons": reasons}
+    given = {name: value for name, value in given.items() if value is not None}
+    for name in given:
+        forms = ["sql", "python"] if name == "reasons" else ["sql"]
+        if form not in forms:
+            raise InputError(f"--{name} goes with --format {' or '.join(forms)}.")
+    # A query avoids the names of all training columns, which only the estimator still has.
+    source = load(model) if form == "sql" else as_model(load(model))
+    content = EXPORTS[form](source, **given).rstrip("\n") + "\n"
     if out is None:
         # The locale's encoding may lack a category's letters, and the query would then miss it.
         sys.stdout.buffer.write(content.encode())

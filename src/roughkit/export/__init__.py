@@ -1,8 +1,14 @@
-"""A `Model` as SQL, text or Markdown."""
+"""A `Model` as SQL, Python, text or Markdown."""
 
 from collections.abc import Callable
 
+from roughkit.export.python import to_python
 from roughkit.export.sql import to_sql
 from roughkit.export.text import to_markdown, to_text
 
-EXPORTS: dict[str, Callable[..., str]] = {"sql": to_sql, "text": to_text, "markdown": to_markdown}
+EXPORTS: dict[str, Callable[..., str]] = {
+    "sql": to_sql,
+    "python": to_python,
+    "text": to_text,
+    "markdown": to_markdown,
+}

@@ -1,164 +1,254 @@
-"""The stages of a query that read each cell once: its plain value, and whether it was read.
+"""The stages of a query that read each cell as the model does, or mark its row as unreadable."""
 
-A plain value is a double, in microseconds for a date or time, or a category's text. It is NULL
-if missing. The query knows fewer forms than the model does, and declines the rest.
-"""
-
-import string
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+import re
+from collections.abc import Mapping
+from itertools import product
+from typing import Any
 
 from roughkit.errors import InputError
-from roughkit.export import sql_dates
-from roughkit.export import sql_syntax as sql
-from roughkit.export.sql_categories import is_plainly_unseen, known_spellings
-from roughkit.export.sql_syntax import LINE, Columns, Query
+from roughkit.export.conditions import Input, stand_in
+from roughkit.export.dialects import Sql
+from roughkit.export.syntax import LINE, Branch, Program
 from roughkit.table import Column
 from roughkit.table.encode import LARGEST_NUMBER
-from roughkit.table.spellings import MISSING, MISSING_AMONG_NUMBERS, marked_numbers
+from roughkit.table.spellings import (
+    MISSING,
+    MISSING_AMONG_NUMBERS,
+    Matcher,
+    folded,
+    marked_numbers,
+    tidy,
+)
 
-_STAGES = ("cells", "forms", "parts", "numbers")
-_CURRENCIES = "$€£"
-_EXACT_DIGITS = 15  # a double holds every integer of so many digits
-
-
-class Input(NamedTuple):
-    """A column of the table, and those of its categories that a rule tests."""
-
-    column: Column
-    tested: list[Any]
-
-
-@dataclass
-class _Work:
-    """The working columns of one input, by the stage that finds them."""
-
-    name: Callable[[str], str]
-    position: int
-    stages: dict[str, Columns] = field(default_factory=dict)
-
-    def add(self, stage: str, what: str, expression: str) -> str:
-        name = self.name(f"{self.position}_{what}")
-        self.stages.setdefault(stage, {})[name] = expression
-        return name
+_STAGES = {
+    "text": "Each cell as text, without the spaces around it.",
+    "form": "Without a currency sign, or with the year first.",
+    "zone": "The offset from UTC.",
+    "plain": "Without marks between thousands, or with every part of a time.",
+    "value": "Each cell's value. A date or time counts microseconds from 1970.",
+}
+_MARKERS = ("", "?", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "#N/A")
+"""The common markers of a missing number or date. A rarer one costs its row the answers."""
+_MIDNIGHT = "0000-00-00 00:00:00.000000"
 
 
-def add_reading(query: Query, inputs: Mapping[str, Input]) -> str:
-    """Add each input's plain value under its own name. Return the test that all were read."""
-    if not inputs:
-        return "TRUE"
-    works: list[_Work] = []
-    values, were_read = {}, []
-    for name, (column, tested) in inputs.items():
-        if column.kind == "duration":
-            raise InputError(f"{name!r} holds durations, which SQLite lacks. Use seconds.")
-        works.append(work := _Work(query.working, len(works)))
-        if column.kind == "nominal":
-            value, was_read = _category(work, query.cell(name), column, tested)
-        else:
-            read = _number if column.kind == "number" else _instant
-            value, was_read = read(work, query.cell(name), column)
-        values[sql.name(name)] = value
-        were_read.append(f"({was_read})")
-    for stage in _STAGES:
-        if columns := {k: v for work in works for k, v in work.stages.get(stage, {}).items()}:
-            query.add(stage, columns)
-    readable = query.working("readable")
-    query.add("values", values | {readable: sql.chain("AND", were_read, LINE)})
-    return readable
+class Cells:
+    """Reads the inputs of a query, whose table is `t`. `readable` tests that it read them all."""
+
+    def __init__(self, program: Program, sql: Sql) -> None:
+        self._program, self._sql = program, sql
+        self._stages: dict[str, dict[str, str]] = {stage: {} for stage in _STAGES}
+        self._letters = program.name("plain")
+        self.readable = "TRUE"
+
+    def read(self, inputs: Mapping[str, Input]) -> dict[str, str]:
+        values, tests = {}, []
+        for name, (column, compared) in inputs.items():
+            if column.kind == "duration":
+                raise InputError(f"{name!r} holds durations, which SQL lacks. Use seconds.")
+            read = {"nominal": self._category, "number": self._number}.get(column.kind, self._time)
+            values[name], test = read(name, column, compared)
+            tests.append(test)
+        for stage, comment in _STAGES.items():
+            self._program.add(stage, comment, self._stages[stage])
+        tests += self._sql.provisos(self._cell(n) for n, one in inputs.items() if one.column.utc)
+        comment = "A row gets answers only if each cell was read, or is missing."
+        every = f"({LINE}  {self._sql.all_of(tests, f'{LINE}  ')}{LINE})"
+        self.readable = self._program.add_one("readable", comment, every)
+        return values
+
+    def text(self, name: str) -> str:
+        return self._sql.trimmed(self._sql.as_iso_text(self._cell(name)))
+
+    def _plain(self, letters: str) -> str:
+        table = f"{self._letters} AS (SELECT {self._sql.literal(letters)} AS letters)"
+        self._program.constants[:] = [table]
+        return f"(SELECT letters FROM {self._letters})"
+
+    def _cell(self, name: str) -> str:
+        return f"t.{self._sql.name(name)}"  # bare, SQLite would take an absent column for a string
+
+    def _add(self, stage: str, name: str, expression: str) -> str:
+        working = self._program.name(name, "" if stage == "value" else stage)
+        self._stages[stage][working] = expression
+        return working
+
+    def _category(self, name: str, column: Column, tested: list[Any]) -> tuple[str, str]:
+        sql, cell, match = self._sql, self._cell(name), Matcher(column)
+        meanings = {text: match(text) for text in _spellings(column, tested)}
+        # No database writes a stored date as Python does, so such text must be listed.
+        has_dates = any(re.search("[0-9]{2}[-:][0-9]{2}[-:]", str(one)) for one in tested)
+        has_padded = any(match(text.strip(" ")) != one for text, one in meanings.items())
+        text = sql.as_iso_text(cell) if has_dates else sql.as_text(cell)
+        text = self._add("text", name, sql.exact(text) if has_padded else sql.trimmed(text))
+        missing, other = stand_in("missing", column), stand_in("other", column)
+        known, own = dict.fromkeys(map(str, column.categories)), list(map(str, tested))
+        as_they_are = [one for one in known if has_padded or one == one.strip(" ")]
+        groups: dict[str, list[str]] = {one: [] for one in (*own, other, missing)}
+
+        def value_of(meaning: str | None) -> str:
+            return missing if meaning is None else meaning if meaning in groups else other
+
+        for spelling in meanings.keys() - as_they_are:
+            listed = spelling if has_padded else spelling.strip(" ")
+            groups[value_of(meanings[spelling])].append(listed)
+        tests = {value: sql.among(text, sorted(texts)) for value, texts in groups.items()}
+        tests[missing] = f"{text} IS NULL OR {tests[missing]}"
+        for digit, flag in (("0", "False"), ("1", "True")):  # how SQLite and MySQL store flags
+            if match(flag) in known and match(digit) not in known:
+                is_flag = f"{text} = '{digit}' AND {sql.is_stored_number(cell)}"
+                tests[value_of(match(flag))] += f" OR ({is_flag})"
+        branches = [Branch(sql.is_listed(text, as_they_are), text)]
+        branches += [Branch(test, sql.result(value)) for value, test in tests.items()]
+        if not (has_dates or has_padded):
+            branches.append(Branch(self._is_surely_other(text, column, own), sql.result(other)))
+        value = self._add("value", name, sql.exact(sql.case(branches)))
+        return value, sql.is_missing(value, negated=True)
+
+    def _is_surely_other(self, text: str, column: Column, tested: list[str]) -> str:
+        """Test that no folding could make text that is not listed a tested category, or missing."""
+        sql, numbers = self._sql, marked_numbers([*tested, *column.missing])
+        keys = {folded(one).replace(" ", "").replace(".", "") for one in tested}
+        if {0, 1}.intersection(numbers) or {"true", "false"} & keys:  # each may store the other
+            keys, numbers = keys | {"true", "false", "nan"}, [*numbers, 0.0, 1.0]
+        bare = f"REPLACE(REPLACE(LOWER({text}), ' ', ''), '.', '')"
+        is_other = sql.among(bare, sorted(keys), negated=True)
+        if numbers:
+            numbers += [float(f"{one:.15g}") for one in numbers]  # SQLite prints 15 digits
+            (is_number, number, _), *_ = sql.number(text, numbers)
+            branches = [
+                Branch(is_number, sql.among(number, numbers, negated=True)),
+                Branch(sql.matches(text, "[+]#*", "*#.#####*"), "FALSE"),
+            ]
+            is_other = sql.case(branches, is_other)
+        return f"{sql.is_plain(text, self._plain)}{LINE}  AND {is_other}"
+
+    def _number(self, name: str, column: Column, thresholds: list[float]) -> tuple[str, str]:
+        sql, cell = self._sql, self._cell(name)
+        digits = text = self._add("text", name, sql.number_text(cell))
+        point, branches = column.decimal or ".", []
+        group = "," if point == "." else "."
+        if column.formatted:
+            has_sign = (
+                f"{sql.among(f'SUBSTR({text}, 1, 1)', '$€£')} AND SUBSTR({text}, 2, 1) <> '+'"
+            )
+            has_sign = sql.all_of([has_sign, *sql.is_whole(text)])
+            digits = self._add(
+                "form", name, sql.case([Branch(has_sign, f"SUBSTR({text}, 2)")], text)
+            )
+        if column.formatted and column.decimal:
+            bare = f"REPLACE(REPLACE({digits}, '{group}', ''), ',', '.')"
+            branches = [Branch(sql.is_grouped(digits, group, point), bare)]
+        if point == ",":
+            branches.insert(0, Branch(sql.is_stored_number(cell), text))
+            branches.append(Branch(f"{digits} NOT LIKE '%.%'", f"REPLACE({digits}, ',', '.')"))
+        if branches:
+            digits = self._add("plain", name, sql.case(branches, digits if point == "." else None))
+        own, marked = [one.strip() for one in column.missing], marked_numbers(column.missing)
+        is_missing = sql.among(text, [*_MARKERS, *own])
+        number = sql.case(
+            [
+                *sql.stored_number(cell, text),
+                Branch(sql.among(text, own), "NULL"),
+                *sql.number(digits, [*thresholds, *marked]),
+            ]
+        )
+        for marker in marked:
+            number = f"NULLIF({number}, {sql.literal(marker)})"
+        if marked:
+            is_missing = f"{is_missing} OR {text} IS NOT NULL AND ({sql.is_number(digits)}) IS TRUE"
+        value = self._add("value", name, number)
+        return value, f"COALESCE(ABS({value}) <= {sql.literal(LARGEST_NUMBER)}, {is_missing}, TRUE)"
+
+    def _time(self, name: str, column: Column, thresholds: list[float]) -> tuple[str, str]:
+        sql = self._sql
+        iso = text = self._add("text", name, self.text(name))
+        if column.kind == "time":
+            iso = self._add("form", name, sql.joined("'1970-01-01 '", f"NULLIF({text}, '')"))
+        elif column.day_first is not None:
+            iso = self._add("form", name, _year_first(sql, text, day_first=column.day_first))
+        local, length, ahead = iso, f"LENGTH({iso})", ""
+        if column.utc:
+            zone = self._add("zone", name, _zone(sql, iso))
+            length, ahead = f"({length} - LENGTH({zone}))", f"{LINE}  - {_offset(sql, zone)}"
+            local = f"SUBSTR({iso}, 1, {length})"
+        local = f"REPLACE({local}, 'T', ' ')"
+        is_whole = sql.all_of([f"({length} IN (10, 16, 19) OR {length} > 20)", *sql.is_whole(text)])
+        filled = sql.joined(local, f"SUBSTR('{_MIDNIGHT}', {length} + 1)")
+        full = self._add("plain", name, sql.case([Branch(is_whole, filled)]))
+        seconds, millionths = sql.seconds(f"SUBSTR({full}, 1, 19)"), f"SUBSTR({full}, 21)"
+        total = f"1000000 * ({seconds}{ahead}) + {sql.as_double(millionths)}"
+        own = [one.strip() for one in column.missing]
+        # A marker such as 1900-01-01 marks text and no stored date, so it is left unread.
+        dated = [one for one in own if re.match("[0-9]+[-:/.][0-9]+[-:/.]", one)]
+        branches = [Branch(sql.among(text, dated), "NULL"), Branch(_exists(sql, full), total)]
+        value = self._add("value", name, sql.case(branches))
+        is_missing = sql.among(text, [*_MARKERS, *(one for one in own if one not in dated)])
+        return value, f"({value} IS NOT NULL OR {text} IS NULL OR {is_missing})"
 
 
-def _trimmed(cell: str) -> str:
-    return f"TRIM({sql.as_text(cell)}, ' ')"
-
-
-def _is_marker(text: str, column: Column) -> str:
-    markers = {*MISSING, *MISSING_AMONG_NUMBERS, *map(str.strip, column.missing)}
-    return sql.among(text, sorted(markers))
-
-
-def _category(work: _Work, cell: str, column: Column, tested: list[Any]) -> tuple[str, str]:
-    spellings = known_spellings(column)
-    # Spaces around a cell count only where the model knows a spelling that has them.
-    padded = [one for one in spellings if one != one.strip(" ")]
-    branches = [(sql.among(sql.as_text(cell), padded), sql.as_text(cell))]
-    if {str(one).lower() for one in column.categories} <= {"true", "false"}:
-        is_flag = f"{sql.is_stored_as('flag or integer', cell)} AND {sql.as_text(cell)}"
-        branches += [(f"{is_flag} = '1'", "'true'"), (f"{is_flag} = '0'", "'false'")]
-    text = work.add("cells", "text", sql.case(branches, _trimmed(cell), LINE))
-    is_faithful = work.add("cells", "faithful", sql.has_faithful_text(cell))
-    by_meaning: dict[str | None, list[str]] = {None: [], **{str(one): [] for one in tested}}
-    for spelling, meaning in spellings.items():
-        by_meaning.get(meaning, []).append(spelling)
-    branches = [
-        (sql.among(text, own), "NULL" if meaning is None else sql.literal(meaning))
-        for meaning, own in by_meaning.items()
-    ]
-    is_known = f"{text} IS NULL OR {sql.among(text, spellings)}"
-    is_unseen = is_plainly_unseen(text, spellings, _plain_number(text))
-    was_read = sql.case([(is_known, "TRUE")], f"{is_faithful} AND {is_unseen}", LINE)
-    return sql.case(branches, text, LINE), was_read
-
-
-def _number(work: _Work, cell: str, column: Column) -> tuple[str, str]:
-    stored = work.add("cells", "stored", sql.stored_number(cell))
-    text = work.add("cells", "text", sql.case([(f"NOT {sql.is_number(cell)}", _trimmed(cell))]))
-    signs = sql.among(f"SUBSTR({text}, 1, 1)", _CURRENCIES)
-    has_currency = f"{signs} AND SUBSTR({text}, 2, 1) <> '+'"
-    digits = work.add("forms", "amount", sql.case([(has_currency, f"SUBSTR({text}, 2)")], text))
-    if column.decimal:
-        digits = work.add("parts", "digits", _without_marks(digits, column.decimal))
-    number = work.add("numbers", "number", f"COALESCE({stored}, {_plain_number(digits)})")
-    is_marker = _is_marker(text, column)
-    is_marked = sql.among(number, marked_numbers(column.missing))
-    is_finite = f"ABS({number}) <= {sql.literal(LARGEST_NUMBER)}"
-    value = sql.case([(is_marker, "NULL"), (is_marked, "NULL"), (is_finite, number)], gap=LINE)
-    was_read = f"{is_marker} OR COALESCE({is_finite}, {text} IS NULL)"
-    return value, f"{sql.has_no_nul(text)} AND ({was_read})"
-
-
-def _without_marks(text: str, point: str) -> str:
-    """Return a number's text with a decimal point, and without marks that part thousands."""
-    group = "," if point == "." else "."
-    ends = f"[{group}{point}]"
-    too_short = [f"*{group}{'?' * n}{ends}*" for n in range(3)]
-    misplaced = [f"*[{point}eE]*{group}*", f"*####{group}*", f"*{group}####*", f"*{group}*[eE]*"]
-    is_grouped = (
-        f"{sql.matches(text, '[1-9]*', '-[1-9]*')} "
-        f"AND NOT {sql.matches(f'({text} || {sql.literal(point)})', *too_short, *misplaced)}"
+def _spellings(column: Column, tested: list[Any]) -> list[str]:
+    """Return the texts to list: those seen, the markers, and the likely cases of a category."""
+    own = [str(category) for category in column.categories]
+    # Any other category may pass for unseen, in any case, but for those that the guard declines.
+    unsure = [one for one in own if not one.isascii() or one.lower() in ("true", "false")]
+    cased = (
+        form
+        for word in map(tidy, [*map(str, tested), *unsure])
+        for form in (word, word.upper(), word.lower(), word.title(), word.capitalize())
     )
-    is_sound = f"INSTR({text}, '{group}') = 0 OR {is_grouped}"
-    bare = f"REPLACE({text}, '{group}', '')"
-    return sql.case([(is_sound, bare if point == "." else f"REPLACE({bare}, ',', '.')")], gap=LINE)
+    match, markers = Matcher(column), {*MISSING, *map(str.strip, column.missing)}
+    markers |= {one for one in MISSING_AMONG_NUMBERS if match(one) is None}
+    whole = (f"{one}.0" for one in (*own, *sorted(markers)) if re.fullmatch("-?[0-9]+", str(one)))
+    return [*own, *(other for other, _ in column.spellings), *cased, *whole, *sorted(markers)]
 
 
-def _plain_number(text: str) -> str:
-    """Return text such as -1.5e3 as a double, and any other as NULL."""
-    is_decimal = (
-        f"{sql.made_of(text, string.digits + '+-.eE')} AND {sql.matches(text, '*#')} "
-        f"AND NOT {sql.matches(text, '*[0-9.+-][+-]*', '*[.eE]*.*', '*[eE]*[eE]*')}"
-    )
-    # SQLite's own reading of a fraction can be off in the last bit, which crosses a threshold.
-    places = f"LENGTH({text}) - INSTR({text}, '.')"
-    whole, scale = f"REPLACE({text}, '.', '')", f"'1e' || ({places})"
-    is_short = f"INSTR({text}, '.') > 0 AND LENGTH({text}) <= {_EXACT_DIGITS + 1}"
+def _year_first(sql: Sql, text: str, *, day_first: bool) -> str:
+    """Return the text with a day such as 1/2/2021 as YYYY-MM-DD."""
+
+    def two_digits(start: int, length: int) -> list[str]:
+        return ["'-'" if length == 2 else "'-0'", f"SUBSTR({text}, {start}, {length})"]
+
+    branches = []
+    for first, second in product((2, 1), repeat=2):
+        shapes = (f"{'#' * first}{mark}{'#' * second}{mark}####*" for mark in "/.-")
+        one, other = two_digits(1, first), two_digits(first + 2, second)
+        year = first + second + 3
+        parts = [f"SUBSTR({text}, {year}, 4)", *(other + one if day_first else one + other)]
+        reordered = sql.joined(*parts, f"SUBSTR({text}, {year + 4})")
+        branches.append(Branch(sql.matches(text, *shapes), f"{LINE}  {reordered}"))
+    return sql.case(branches, text)
+
+
+def _zone(sql: Sql, iso: str) -> str:
+    shapes = {"Z": 1, "[+-][01]#:[0-5]#": 6, "[+-][01]#[0-5]#": 5, "[+-][01]#": 3}
     branches = [
-        (f"NOT ({is_decimal})", "NULL"),
-        (sql.matches(text, "*#[eE]*"), sql.as_double(text)),
-        (sql.matches(text, "*[eE]*"), "NULL"),
-        (is_short, f"{sql.as_double(whole)} / {sql.as_double(scale)}"),
+        Branch(sql.matches(iso, f"*:*#{shape}"), f"SUBSTR({iso}, LENGTH({iso}) - {length - 1})")
+        for shape, length in shapes.items()
     ]
-    return sql.case(branches, sql.as_double(text), LINE)
+    return sql.case(branches, "''")
 
 
-def _instant(work: _Work, cell: str, column: Column) -> tuple[str, str]:
-    text = work.add("cells", "text", _trimmed(cell))
-    iso = work.add("forms", "iso", sql_dates.year_first(text, column))
-    parts = {what: work.add("parts", what, one) for what, one in sql_dates.parts(iso).items()}
-    number = work.add("numbers", "number", sql_dates.microseconds(**parts))
-    is_marker = _is_marker(text, column)
-    # A marker such as 1900-01-01 marks text, and not a stored date.
-    is_text = work.add("cells", "is_text", sql.is_stored_as("text", cell))
-    was_read = sql.case([(is_marker, is_text)], f"{text} IS NULL OR {number} IS NOT NULL")
-    return sql.case([(is_marker, "NULL")], number), f"{sql.has_no_nul(text)} AND {was_read}"
+def _offset(sql: Sql, zone: str) -> str:
+    """Return the seconds by which a zone such as -03:30 is ahead of UTC."""
+    digits = sql.joined(f"REPLACE({zone}, ':', '')", "'00'")
+    hours, minutes = (sql.as_double(f"SUBSTR({digits}, {start}, 2)") for start in (2, 4))
+    sign = sql.case([Branch(f"{zone} LIKE '-%'", "-60")], "60")
+    return sql.case([Branch(f"LENGTH({zone}) > 1", f"{sign} * (60 * {hours} + {minutes})")], "0")
+
+
+def _exists(sql: Sql, full: str) -> str:
+    """Test that text is YYYY-MM-DD HH:MM:SS.FFFFFF, and that the calendar has it."""
+    year, month, day = (f"SUBSTR({full}, {at})" for at in ("1, 4", "6, 2", "9, 2"))
+    leap_years = ("??0[48]", "??[2468][048]", "??[13579][26]", "[02468][048]00", "[13579][26]00")
+    lengths = [
+        Branch(f"{month} IN ('04', '06', '09', '11')", "'30'"),
+        Branch(f"{month} <> '02'", "'31'"),
+        Branch(sql.matches(year, *leap_years), "'29'"),
+    ]
+    tests = [
+        sql.matches(full, "[1-9]###-##-## ##:[0-5]#:[0-5]#.######"),
+        f"{month} BETWEEN '01' AND '12' AND SUBSTR({full}, 12, 2) < '24'",
+        f"{day} BETWEEN '01' AND {sql.case(lengths, sql.literal('28'))}",
+    ]
+    return sql.all_of(tests, f"{LINE}  ")

@@ -1,5 +1,6 @@
 """A frame's distinct cells as the encoded values of a learnt column."""
 
+import math
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 def category_of(value: Any) -> Category:
     if isinstance(value, float) and value.is_integer():
         return int(value)  # a missing value turns a column of codes into floats
-    is_plain = type(value) in (str, bool, int) or (type(value) is float and np.isfinite(value))
+    is_plain = type(value) in (str, bool, int) or (type(value) is float and math.isfinite(value))
     return value if is_plain else format_value(value)
 
 
