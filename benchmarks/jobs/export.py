@@ -37,14 +37,14 @@ def released(name, learner):
 
 
 def scoring(name, query):
-    """Return a call that stores the prediction for each of a million rows."""
+    """Return a call that stores the query's result for a million rows."""
     import duckdb
 
     connection = duckdb.connect(config={"threads": os.environ.get("OMP_NUM_THREADS", "2")})
     connection.register("rows", load_table(name)[0].sample(MILLION, replace=True, random_state=0))
     connection.execute("CREATE TABLE data AS SELECT * FROM rows")
     connection.unregister("rows")
-    statement = f"CREATE OR REPLACE TABLE scored AS SELECT prediction FROM ({query})"
+    statement = f"CREATE OR REPLACE TABLE scored AS {query}"
     return lambda: connection.execute(statement)
 
 

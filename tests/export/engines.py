@@ -9,6 +9,7 @@ from functools import cache
 import duckdb
 import pandas as pd
 import psycopg
+import pyarrow as pa
 import pymysql
 import pytest
 
@@ -121,7 +122,11 @@ def run(engine, model, types, rows, setup=(), **options):
         for statement in (*session, *setup, f"DROP TABLE IF EXISTS {table}", create):
             cursor.execute(statement)
         cells = [_stored(database, cell) for row in rows for cell in row]
-        cursor.execute(f"INSERT INTO {table} VALUES {values}", cells)
+        if database == "duckdb" and len(rows) > 50:  # it binds many parameters slowly
+            cursor.register("staged", pa.table(dict(zip(types, zip(*rows, strict=True), strict=True))))
+            cursor.execute(f"INSERT INTO {table} SELECT * FROM staged")
+        else:
+            cursor.execute(f"INSERT INTO {table} VALUES {values}", cells)
         if database == "postgres":  # psycopg reads no dates in the German style
             cursor = connection.cursor(binary=True)
         cursor.execute(query)

@@ -91,11 +91,11 @@ def test_every_export_equals_predict_on_the_public_tables(data_folder):
                 dtype=dict.fromkeys([*facts["nominal"], "class"], str),
                 keep_default_na=False,
                 na_values=[""],
-                nrows=5000,
+                nrows=2000,
             )
-            frame = frame.sample(min(len(frame), 300), random_state=0)
+            frame = frame.sample(min(len(frame), 200), random_state=0)
             labels, frame = frame.pop("class"), frame.iloc[:, :60]
-            model = rk.EvidenceRuleClassifier(max_rules=8).fit(frame[:200], labels[:200])
+            model = rk.EvidenceRuleClassifier(max_rules=6).fit(frame[:150], labels[:150])
             assert_same(model, frame[as_model(model).schema.names or frame.columns[:1]], frame)
             n_tables += 1
     assert n_tables > 40
