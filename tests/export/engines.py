@@ -123,7 +123,9 @@ def run(engine, model, types, rows, setup=(), **options):
             cursor.execute(statement)
         cells = [_stored(database, cell) for row in rows for cell in row]
         if database == "duckdb" and len(rows) > 50:  # it binds many parameters slowly
-            cursor.register("staged", pa.table(dict(zip(types, zip(*rows, strict=True), strict=True))))
+            cursor.register(
+                "staged", pa.table(dict(zip(types, zip(*rows, strict=True), strict=True)))
+            )
             cursor.execute(f"INSERT INTO {table} SELECT * FROM staged")
         else:
             cursor.execute(f"INSERT INTO {table} VALUES {values}", cells)

@@ -78,6 +78,7 @@ class Cells:
         meanings = {text: match(text) for text in _spellings(column, tested)}
         # No database writes a stored date as Python does, so such text must be listed.
         has_dates = any(re.search("[0-9]{2}[-:][0-9]{2}[-:]", str(one)) for one in tested)
+        # Spaces around a cell count only where they tell two categories apart.
         has_padded = any(match(text.strip(" ")) != one for text, one in meanings.items())
         text = sql.as_iso_text(cell) if has_dates else sql.as_text(cell)
         text = self._add("text", name, sql.exact(text) if has_padded else sql.trimmed(text))
@@ -107,7 +108,7 @@ class Cells:
 
     def _is_surely_other(self, text: str, column: Column, tested: list[str]) -> str:
         """Test that no folding could make text that is not listed a tested category, or missing."""
-        sql, numbers = self._sql, marked_numbers([*tested, *column.missing])
+        sql, numbers = self._sql, marked_numbers([*map(folded, tested), *column.missing])
         keys = {folded(one).replace(" ", "").replace(".", "") for one in tested}
         if {0, 1}.intersection(numbers) or {"true", "false"} & keys:  # each may store the other
             keys, numbers = keys | {"true", "false", "nan"}, [*numbers, 0.0, 1.0]
@@ -118,6 +119,7 @@ class Cells:
             (is_number, number, _), *_ = sql.number(text, numbers)
             branches = [
                 Branch(is_number, sql.among(number, numbers, negated=True)),
+                # Numbers to the model that a dialect may not read.
                 Branch(sql.matches(text, "[+]#*", "*#.#####*"), "FALSE"),
             ]
             is_other = sql.case(branches, is_other)
@@ -125,25 +127,8 @@ class Cells:
 
     def _number(self, name: str, column: Column, thresholds: list[float]) -> tuple[str, str]:
         sql, cell = self._sql, self._cell(name)
-        digits = text = self._add("text", name, sql.number_text(cell))
-        point, branches = column.decimal or ".", []
-        group = "," if point == "." else "."
-        if column.formatted:
-            has_sign = (
-                f"{sql.among(f'SUBSTR({text}, 1, 1)', '$€£')} AND SUBSTR({text}, 2, 1) <> '+'"
-            )
-            has_sign = sql.all_of([has_sign, *sql.is_whole(text)])
-            digits = self._add(
-                "form", name, sql.case([Branch(has_sign, f"SUBSTR({text}, 2)")], text)
-            )
-        if column.formatted and column.decimal:
-            bare = f"REPLACE(REPLACE({digits}, '{group}', ''), ',', '.')"
-            branches = [Branch(sql.is_grouped(digits, group, point), bare)]
-        if point == ",":
-            branches.insert(0, Branch(sql.is_stored_number(cell), text))
-            branches.append(Branch(f"{digits} NOT LIKE '%.%'", f"REPLACE({digits}, ',', '.')"))
-        if branches:
-            digits = self._add("plain", name, sql.case(branches, digits if point == "." else None))
+        text = self._add("text", name, sql.number_text(cell))
+        digits = self._digits(name, column, text)
         own, marked = [one.strip() for one in column.missing], marked_numbers(column.missing)
         is_missing = sql.among(text, [*_MARKERS, *own])
         number = sql.case(
@@ -159,6 +144,23 @@ class Cells:
             is_missing = f"{is_missing} OR {text} IS NOT NULL AND ({sql.is_number(digits)}) IS TRUE"
         value = self._add("value", name, number)
         return value, f"COALESCE(ABS({value}) <= {sql.literal(LARGEST_NUMBER)}, {is_missing}, TRUE)"
+
+    def _digits(self, name: str, column: Column, text: str) -> str:
+        """Undo what training showed of a currency sign, thousands marks and a decimal comma."""
+        sql, branches = self._sql, []
+        point, group = (",", ".") if column.decimal == "," else (".", ",")
+        if column.formatted:
+            signed = [sql.among(f"SUBSTR({text}, 1, 1)", "$€£"), f"SUBSTR({text}, 2, 1) <> '+'"]
+            unsigned = Branch(sql.all_of([*signed, *sql.is_whole(text)]), f"SUBSTR({text}, 2)")
+            text = self._add("form", name, sql.case([unsigned], text))
+        if column.formatted and column.decimal:
+            bare = f"REPLACE(REPLACE({text}, '{group}', ''), ',', '.')"
+            branches.append(Branch(sql.is_grouped(text, group, point), bare))
+        if point == ",":
+            branches.insert(0, Branch(sql.is_stored_number(self._cell(name)), text))
+            branches.append(Branch(f"{text} NOT LIKE '%.%'", f"REPLACE({text}, ',', '.')"))
+        otherwise = text if point == "." else None
+        return self._add("plain", name, sql.case(branches, otherwise)) if branches else text
 
     def _time(self, name: str, column: Column, thresholds: list[float]) -> tuple[str, str]:
         sql = self._sql
@@ -177,7 +179,7 @@ class Cells:
         filled = sql.joined(local, f"SUBSTR('{_MIDNIGHT}', {length} + 1)")
         full = self._add("plain", name, sql.case([Branch(is_whole, filled)]))
         seconds, millionths = sql.seconds(f"SUBSTR({full}, 1, 19)"), f"SUBSTR({full}, 21)"
-        total = f"1000000 * ({seconds}{ahead}) + {sql.as_double(millionths)}"
+        total = f"{LINE}  1000000 * ({seconds}{ahead}) + {sql.as_double(millionths)}"
         own = [one.strip() for one in column.missing]
         # A marker such as 1900-01-01 marks text and no stored date, so it is left unread.
         dated = [one for one in own if re.match("[0-9]+[-:/.][0-9]+[-:/.]", one)]

@@ -93,7 +93,7 @@ class Syntax:
         return f"{self.COMMENT} {printable(text)}"
 
     def laid_out(self, code: str) -> str:
-        return code.replace(_DEEPER, self.INDENT).replace(LINE, "\n")
+        return code.replace(_DEEPER, self.INDENT).replace(f" {LINE}", LINE).replace(LINE, "\n")
 
     def all_of(self, tests: Sequence[str], gap: str = " ") -> str:
         return self.chain(self.AND, tests, gap) or self.literal(True)
