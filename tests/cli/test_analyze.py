@@ -68,7 +68,7 @@ def test_every_reducer_is_reached(command, name):
     assert (
         "income" in command(f"analyze loans.csv --reducer {name} --no-compare --json").json["kept"]
     )
-    assert set(REDUCERS) - {"discernibility", "none"} == set(neighborhood.CRITERIA)
+    assert set(REDUCERS) - {"auto", "discernibility", "none"} == set(neighborhood.CRITERIA)
 
 
 def test_limits_reach_the_model_and_the_reducer(command):
@@ -124,6 +124,22 @@ def test_names_cannot_act_on_the_terminal(command):
     assert r"\x1b[2J[bold]in" in command("reduce a.parquet").out
 
 
+@pytest.mark.parametrize("names", [("bad", "good"), ("risky", "fine")])
+@pytest.mark.parametrize("line", ["rules risk.csv", "analyze risk.csv --no-compare"])
+def test_directions_are_of_the_rarer_class_whatever_its_name(command, line, names):
+    random = np.random.default_rng(0)
+    debt, age = random.normal(size=(2, 600)).round(2)
+    y = np.where(2 * debt + age + random.logistic(size=600) > 2, *names)
+    pl.DataFrame({"debt": debt, "age": age, "y": y}).write_csv("risk.csv")
+    limits = "--increasing debt --decreasing age --max-size 3 --max-points 2 --json"
+    rules = command(f"{line} {limits}").json["rules"]
+    assert 1 <= len(rules) <= 3 and rules[0]["weight"] / rules[-1]["weight"] in (1, 2)
+    for rule in rules:
+        (condition,) = rule["conditions"]
+        assert condition["column"] == "debt"
+        assert (condition["op"] == ">") == (rule["label"] == names[0])
+
+
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
 def test_evaluate_scores_by_a_column_that_the_model_never_saw(command, suffix):
     new = loans(60, seed=2).rename({"applied": "signed"}).with_columns(branch=pl.col("age") % 2)
@@ -141,19 +157,3 @@ def test_evaluate_scores_by_a_column_that_the_model_never_saw(command, suffix):
     assert "By branch:" in command(f"evaluate result/model.json later.{suffix} --by branch").out
     mistake = command(f"evaluate result/model.json later.{suffix} --by brunch")
     assert mistake.status == 2 and "an option needs: 'brunch'" in mistake.err
-
-
-@pytest.mark.parametrize("names", [("bad", "good"), ("risky", "fine")])
-@pytest.mark.parametrize("line", ["rules risk.csv", "analyze risk.csv --no-compare"])
-def test_directions_are_of_the_rarer_class_whatever_its_name(command, line, names):
-    random = np.random.default_rng(0)
-    debt, age = random.normal(size=(2, 600)).round(2)
-    y = np.where(2 * debt + age + random.logistic(size=600) > 2, *names)
-    pl.DataFrame({"debt": debt, "age": age, "y": y}).write_csv("risk.csv")
-    limits = "--increasing debt --decreasing age --max-size 3 --max-points 2 --json"
-    rules = command(f"{line} {limits}").json["rules"]
-    assert 1 <= len(rules) <= 3 and rules[0]["weight"] / rules[-1]["weight"] in (1, 2)
-    for rule in rules:
-        (condition,) = rule["conditions"]
-        assert condition["column"] == "debt"
-        assert (condition["op"] == ">") == (rule["label"] == names[0])

@@ -1,7 +1,8 @@
-"""The whole job: reduce the columns, learn from those kept, and score that honestly."""
+"""The whole job: learn a model, find the columns that it needs, and score that honestly."""
 
 import dataclasses
 from collections import Counter
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -9,11 +10,13 @@ from msgspec.structs import asdict, replace
 from sklearn.base import clone
 
 from roughkit import __version__
-from roughkit.analysis.columns import kept_columns, runners_up, sampling_notes
+from roughkit.analysis.columns import runners_up, sampling_notes, used_columns
 from roughkit.analysis.deciding import make_decider, unwrapped
+from roughkit.analysis.edits import edit_notes
 from roughkit.analysis.example import worked_example
 from roughkit.analysis.pipeline import (
     Fitted,
+    can_do_without_reducer,
     fit_pipeline,
     make_classifier,
     make_reducer,
@@ -38,6 +41,12 @@ from roughkit.runtime.progress import task
 from roughkit.table.copies import find_copies
 from roughkit.table.folds import Fold, Splitter
 from roughkit.table.groups import equal_rows
+
+_MANY_COLUMNS = 40
+"""Among more, columns that matter only together may hide from the rules, and a reducer is tried."""
+
+
+Learnt = tuple[Splits, Fitted, OutOfFold, list[str]]
 
 
 class Findings(NamedTuple):
@@ -73,7 +82,7 @@ def _validate(
 
 def _learn(
     data: Labelled, copies: Ints | None, reducer: Any, classifier: Any, settings: Settings
-) -> tuple[Splits, Fitted, OutOfFold, list[str]]:
+) -> Learnt:
     splits = make_splits(data, copies, settings)
     with task("Choosing columns and learning from them"):
         fitted = fit_pipeline(reducer, classifier, data.take(), data.y, data.weights)
@@ -83,6 +92,25 @@ def _learn(
         _validate(data, reducer, classifier, settings, splits.splitter, splits.folds),
         [],
     )
+
+
+def _with_or_without(
+    reducer: Any,
+    learn: Callable[[Any], Learnt],
+    data: Labelled,
+    classifier: Any,
+    settings: Settings,
+) -> Learnt:
+    """Learn behind the reducer if it is asked for, or if the held-out rows show that it helps."""
+    if not can_do_without_reducer(classifier, settings):
+        return learn(reducer)
+    plain = learn(None)
+    names_columns = classifier.given_rules is not None or classifier.monotonic_cst is not None
+    if names_columns or data.table.n_columns <= _MANY_COLUMNS:
+        return plain
+    with without_notices():
+        reduced = learn(reducer)
+    return reduced if reduced[2].beats(plain[2]) else plain
 
 
 def _findings(
@@ -101,7 +129,18 @@ def _findings(
     copies = find_copies(data.table, data.labels, (firsts, groups), near=data.times is None)
     notes = duplicates.near_copy_notes(copies, groups)
     learn = remote.learn if remote else _learn
-    splits, fitted, held_out, sampling = learn(data, copies, reducer, classifier, settings)
+    splits, fitted, held_out, sampling = _with_or_without(
+        reducer,
+        lambda one: learn(data, copies, one, classifier, settings),
+        data,
+        classifier,
+        settings,
+    )
+    reducer = None if fitted.reducer is None else reducer
+    times_kept = Counter(column for one in held_out.models for column in one.used)
+    wanted = [data.table.schema.positions[name] for name in settings.keep]
+    fitted = fitted.narrowed(wanted)
+    kept = used_columns(data, fitted, wanted, times_kept)
     model, drift = fitted.classifier, None
     validate = partial(_validate, data, reducer, classifier, settings, splits.splitter)
     if data.times is None:
@@ -113,8 +152,6 @@ def _findings(
         rows = rows._replace(X=select(rows.X, fitted.kept))
         model = decider.fit_by(rows, lambda _: fitted.classifier, lambda _: held_out)
     record = as_model(model)
-    times_kept = Counter(column for one in held_out.models for column in one.kept)
-    kept = kept_columns(data, fitted.reducer, times_kept)
     if test_rows is None:
         scored = score_folds(data, splits, held_out, record, goal)
     else:
@@ -157,7 +194,7 @@ def _findings(
         validation=scored.how,
         comparisons=comparisons,
         twins=duplicates.summarize(data, firsts, groups, copies is not None, fitted.kept),
-        notes=[*notes, *sampling, *scored.notes, *probing],
+        notes=[*notes, *sampling, *scored.notes, *probing, *edit_notes(data, fitted.classifier)],
         reading=list(data.info.notes),
         version=__version__,
     )

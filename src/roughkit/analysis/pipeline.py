@@ -1,10 +1,12 @@
 """From the settings to a reducer and a classifier, and fitting the two as one pipeline."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 from sklearn.base import clone
 
 import roughkit
@@ -16,6 +18,7 @@ from roughkit.base.estimator import TableClassifier
 from roughkit.base.weights import fit_weighted
 from roughkit.decisions.goals import positive_class
 from roughkit.errors import InputError, check_column, option, unknown_name
+from roughkit.model.rule_set import RuleSet
 from roughkit.registry import REDUCERS, classifier_choices, estimator_class
 from roughkit.rules.directions import check_direction
 from roughkit.table import Source
@@ -28,6 +31,26 @@ class Fitted:
     classifier: Any
     reducer: Any
     kept: list[int]
+
+    @property
+    def used(self) -> list[int]:
+        """The kept columns that the classifier reads."""
+        record = self.classifier.record_
+        return (
+            [self.kept[at] for at in record.matcher.columns]
+            if isinstance(record, RuleSet)
+            else self.kept
+        )
+
+    def narrowed(self, wanted: Collection[int]) -> "Fitted":
+        """Let the classifier do without the columns that it does not read, but those `wanted`."""
+        needed = {*self.used, *wanted}
+        places = [at for at, column in enumerate(self.kept) if column in needed]
+        if 0 < len(places) < len(self.kept):
+            record = self.classifier.record_
+            self.classifier.record_ = replace(record, schema=record.schema.select(places))
+            return Fitted(self.classifier, self.reducer, [self.kept[at] for at in places])
+        return self
 
     def predict_proba(self, rows: Source) -> Floats:
         return self.classifier.predict_proba(select(rows, self.kept))
@@ -61,7 +84,27 @@ def make_classifier(settings: Settings) -> Any:
         "max_conditions": settings.max_conditions,
         "class_weight": settings.class_weight,
     }
-    return _configured(clone(model), "model", settings, options, settings.model_param)
+    classifier = _configured(clone(model), "model", settings, options, settings.model_param)
+    if settings.rules is None:
+        return classifier
+    if "given_rules" not in classifier.get_params():
+        raise InputError(f"{type(classifier).__name__} cannot honour {option('rules')}.")
+    try:
+        return classifier.set_params(given_rules=Path(settings.rules).read_text("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise InputError(f"{str(settings.rules)!r} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def can_do_without_reducer(classifier: Any, settings: Settings) -> bool:
+    """The default rules choose their own columns, unless the options ask for a reducer."""
+    is_asked = settings.reducer != "auto" or settings.max_features or settings.reducer_param
+    if (
+        is_asked
+        and settings.reducer not in (None, "none")
+        and getattr(classifier, "given_rules", None)
+    ):
+        raise InputError("A reducer could drop the given rules' columns. Drop its options.")
+    return isinstance(classifier, roughkit.EvidenceRuleClassifier) and not is_asked
 
 
 def set_directions(classifier: Any, reducer: Any, settings: Settings, data: Labelled) -> None:
@@ -101,7 +144,7 @@ def make_reducer(settings: Settings) -> Any:
     elif isinstance(reducer, str):
         if reducer not in REDUCERS:
             raise unknown_name("reducer", reducer, REDUCERS)
-        reducer = roughkit.NeighborhoodReducer(criterion=reducer)
+        reducer = roughkit.NeighborhoodReducer("evidence" if reducer == "auto" else reducer)
     options = {
         "max_features": settings.max_features,
         "keep": list(settings.keep) or None,

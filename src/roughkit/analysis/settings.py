@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from roughkit.io.info import Options
+from roughkit.io.output import PathLike
 
 
 @dataclass(frozen=True)
@@ -13,13 +14,14 @@ class Settings:
 
     target: Any = None
     model: Any = "evidence"
-    reducer: Any = "evidence"
+    reducer: Any = "auto"
     model_param: Mapping[str, Any] | None = None
     reducer_param: Mapping[str, Any] | None = None
     max_size: int | None = None
     max_points: int | None = None
     increasing: Sequence[str] = ()
     decreasing: Sequence[str] = ()
+    rules: PathLike | None = None
     max_rules: int | None = None
     max_conditions: int | None = None
     max_features: int | None = None

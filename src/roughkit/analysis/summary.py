@@ -150,10 +150,7 @@ class Evaluation(Scores, frozen=True, kw_only=True):
 
 
 class ColumnScore(msgspec.Struct, frozen=True):
-    """A column with the number of folds that kept it.
-
-    `score` is the reducer's, or without one the column's mean absolute contribution in points.
-    """
+    """A column with its effect or its reducer's score, and the number of folds that used it."""
 
     name: str
     kind: str
@@ -211,7 +208,7 @@ class Duplicates(msgspec.Struct, frozen=True):
 
 
 class Summary(Evaluation, frozen=True, kw_only=True):
-    """Everything that `analyze` found. `kept` is in the order chosen."""
+    """Everything that `analyze` found. `kept` has the columns that the model uses."""
 
     source: str
     columns: int
@@ -241,3 +238,8 @@ class Summary(Evaluation, frozen=True, kw_only=True):
     command: str | None = None
     python: str = ""
     version: str
+
+    @property
+    def has_effects(self) -> bool:
+        """Whether the kept columns' scores are in points. The runners-up have a reducer's."""
+        return self.scorecard is not None and bool(self.rules)

@@ -38,6 +38,9 @@ class Answers(NamedTuple):
         return cls(probabilities, rows.labels, weights)
 
 
+_LEAST_GAIN = 0.02  # of log-loss; lower prefers a model for being surer of the same labels
+
+
 @dataclass(frozen=True)
 class OutOfFold:
     """The held-out rows' probabilities, true classes and folds, and each fold's fitted model.
@@ -56,6 +59,13 @@ class OutOfFold:
     @property
     def wrong(self) -> Bools:
         return self.probabilities.argmax(axis=1) != self.truth
+
+    def beats(self, other: "OutOfFold") -> bool:
+        """Say whether the log-loss is clearly below another model's on the same rows."""
+        rows = np.arange(len(self.truth))
+        shares = np.array([one.probabilities[rows, self.truth] for one in (self, other)])
+        gains = np.subtract(*np.log(shares.clip(1e-3)))  # one surprise must not decide
+        return bool(gains.mean() > max(2 * gains.std() / np.sqrt(len(gains)), _LEAST_GAIN))
 
     def answers(self, rows: Bools | slice = slice(None)) -> Answers:
         weights = np.ones(len(self.truth)) if self.weights is None else self.weights

@@ -71,12 +71,14 @@ def analyze(table: Any, target: Any = None, **options: Any) -> Analysis:
         declares, else the last.
     model : "evidence", "granule", "covering", "neighborhood", "representative", "fuzzy", or an
         unfitted roughkit classifier, which may be inside a `ThreeWayClassifier`.
-    reducer : "evidence", "error", "dependency", "fuzzy", "entropy", "discernibility", "none", or
-        an unfitted roughkit reducer.
+    reducer : "auto", "evidence", "error", "dependency", "fuzzy", "entropy", "discernibility",
+        "none", or an unfitted roughkit reducer. "auto" is "evidence", but the default rules get it
+        only where it helps.
     model_param, reducer_param : dicts of further parameters for those two.
     max_size, max_points, max_rules, max_conditions : limits for the model.
     increasing, decreasing : columns with which the probability of the positive class may
         only rise, or only fall. The reducer keeps them.
+    rules : the path of a text file of rules to keep, such as an edited export.
     max_features, keep : the most columns to keep, and the names of those that must be kept.
     class_weight : "balanced" or a dict, for the reducer and the model alike.
     pos_label, or positive : the class to find; by default the rarer of two.

@@ -1,5 +1,6 @@
 """What the rule classifiers share: a `RuleSet` as their record, and its printing."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from roughkit.model.printing import describe
 from roughkit.model.rule import Rule
 from roughkit.model.rule_set import RuleSet
 from roughkit.model.scorecard import scorecard_frame
+from roughkit.rules.reweighing import reweighed
 
 if TYPE_CHECKING:
     import polars as pl
@@ -55,6 +57,10 @@ class RuleClassifier(TableClassifier):
             return rules.contributions(source, rules.signs(1))
         by_class = map(rules.signs, range(len(self.classes_)))
         return np.stack([rules.contributions(source, signs) for signs in by_class], axis=2)
+
+    def reweighed(self, count: Callable[[RuleSet], Any]) -> RuleSet:
+        """Return the record with its figures from other rows, for which `count` is `count_rows`."""
+        return reweighed(self.record_, count(self.record_))
 
     def __str__(self) -> str:
         return self.describe() if self.__sklearn_is_fitted__() else repr(self)
