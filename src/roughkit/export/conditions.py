@@ -144,7 +144,12 @@ class Values:
                 cut = syntax.literal(math.nextafter(start, -math.inf) if is_open else start)
                 ends[-1].append(f"{value} {'<=' if is_open else '<'} {cut}")
                 ends.append([f"{value} {'>' if is_open else '>='} {cut}"])
-            tests = [syntax.all_of(one or [syntax.is_missing(value, negated=True)]) for one in ends]
+            stretches: list[list[str]] = [[] for _ in bands.texts[:-1]]
+            for band, own in zip(bands.band_of[:-1], ends, strict=True):
+                stretches[band].append(
+                    syntax.all_of(own or [syntax.is_missing(value, negated=True)])
+                )
+            tests = [syntax.chain(syntax.OR, own) for own in stretches]
         return [*tests, self.test(Condition(column.name, "is missing"))]
 
     def has_dates(self, names: Iterable[str]) -> bool:
