@@ -78,10 +78,11 @@ class Fit:
         fit = self
         for _ in range(_MOST_STEPS):
             gradient, hessian, inverse = fit.quadratic
-            step = inverse @ gradient
-            is_free = np.ones(len(step), bool)
+            step, is_free = inverse @ gradient, np.ones(len(gradient), bool)
             while (is_stuck := (fit.weights == 0) & (step * fit.signs < 0)).any():
-                is_free &= ~is_stuck
+                # Holding those that the gradient itself pushes out may free the others.
+                is_pushed = is_stuck & (gradient * fit.signs < 0)
+                is_free &= ~(is_pushed if is_pushed.any() else is_stuck)
                 step[:] = 0
                 step[is_free] = np.linalg.solve(hessian[is_free][:, is_free], gradient[is_free])
             gain = step @ gradient / 2
