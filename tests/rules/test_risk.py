@@ -14,6 +14,9 @@ from roughkit import EvidenceRuleClassifier, InputError
 from tests.naive.common import fires
 from tests.strategies import samples
 
+# Several tests predict for values that training never showed, on purpose.
+pytestmark = pytest.mark.filterwarnings("ignore::roughkit.errors.RoughkitWarning")
+
 
 def loans(n_rows, seed=0):
     """Return a frame, who defaulted, and the true log-odds of that."""
