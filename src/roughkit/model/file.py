@@ -94,6 +94,7 @@ def load_file(path: PathLike) -> ModelFile:
         if header.format_version <= FORMAT_VERSION:
             return _read(msgspec.json.decode(content))
     except (
+        msgspec.DecodeError,
         ValueError,
         LookupError,
         TypeError,
