@@ -10,19 +10,21 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import studies
-from benchmarks.tables import folds, load_table, table_names
+from benchmarks.tables import folds, load_table, risk_folds, table_names
 
 
-def classic_scores(score, name):
-    return [score(*fold) for fold in folds(*load_table(name))]
+def fold_scores(study, name):
+    is_risk = getattr(study, "FOLDER", None) == "risk"
+    splits = risk_folds(name) if is_risk else folds(*load_table(name))
+    return [study.score(*fold) for fold in splits]
 
 
 def run_study(study, names):
     """Return a frame of the study's figures, averaged over each table's folds.
 
-    A study has a `score` for one fold of a classic table, or `scores` for all of one of its own.
+    A study has a `score` for one fold, or `scores` for all the folds of a table.
     """
-    scores = getattr(study, "scores", None) or partial(classic_scores, study.score)
+    scores = getattr(study, "scores", None) or partial(fold_scores, study)
     table = pd.DataFrame({name: pd.DataFrame(scores(name)).mean() for name in names}).T
     sizes = [column for column in table if column.endswith("conditions")]
     mean = table.mean()

@@ -83,3 +83,9 @@ def made_up_table(n_rows, n_numeric, n_nominal=0, holes=0.0, seed=0):
     for at, column in enumerate(codes):
         frame[f"text{at}"] = pd.Series(words[column], dtype="str")
     return frame, np.array(["low", "middle", "high"])[classes]
+
+
+def risk_folds(name):
+    """Yield all five folds of a risk table, with True for its positive class."""
+    X, labels = load_table(name, "risk")
+    return folds(X, labels == manifest("risk")[name]["positive"], every_fold=True)

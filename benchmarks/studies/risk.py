@@ -2,14 +2,14 @@
 
 from sklearn.metrics import log_loss, roc_auc_score
 
-from benchmarks.tables import folds, load_table, manifest
+from benchmarks.tables import manifest, risk_folds
 from roughkit import EvidenceRuleClassifier
 
 FOLDER = "risk"
 
 
 def scores(name):
-    (X, labels), facts = load_table(name, FOLDER), manifest(FOLDER)[name]
+    facts = manifest(FOLDER)[name]
     ways = {"increasing": 1, "decreasing": -1}
     directions = {column: way for key, way in ways.items() for column in facts.get(key, [])}
     options = {
@@ -19,7 +19,7 @@ def scores(name):
         "directions": {"monotonic_cst": directions},
         "balanced": {"class_weight": "balanced"},
     }
-    for X_train, y_train, X_test, y_test in folds(X, labels == facts["positive"], every_fold=True):
+    for X_train, y_train, X_test, y_test in risk_folds(name):
         figures = {}
         for column, given in options.items():
             model = EvidenceRuleClassifier(**given).fit(X_train, y_train)

@@ -5,10 +5,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 
-from benchmarks.risk_studies import report
 from benchmarks.tables import peer_encoder
 from roughkit import NeighborhoodReducer
 
+FOLDER = "risk"
 JUDGES = {
     "boosting": lambda: HistGradientBoostingClassifier(max_depth=3, early_stopping=False),
     "logistic": lambda: LogisticRegression(C=0.1, max_iter=500),
@@ -24,7 +24,3 @@ def score(X, y, new, truth):
             shares = model.predict_proba(new[columns])[:, 1]
             scores[f"{judge}, {name}"] = 100 * roc_auc_score(truth, shares)
     return scores
-
-
-if __name__ == "__main__":
-    report(score)
