@@ -8,6 +8,8 @@ from roughkit import FuzzyRoughClassifier, InputError
 from tests.naive import neighbors as naive
 from tests.strategies import samples
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*unseen in training")
+
 
 @given(samples(min_rows=4, max_rows=45), st.sampled_from([1, 3, 20, 10**12]))
 def test_equals_the_plain_loop(sample, k):

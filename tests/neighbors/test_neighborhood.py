@@ -16,6 +16,8 @@ from roughkit import InputError, NeighborhoodClassifier
 from tests.naive import neighbors as naive
 from tests.strategies import samples
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*unseen in training")
+
 METRICS = ["manhattan", "euclidean", "chebyshev", "rbf"]
 VOTINGS = ["evidence", "majority"]
 

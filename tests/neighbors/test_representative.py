@@ -13,6 +13,8 @@ from tests.naive import representatives as naive
 from tests.strategies import samples
 from tests.tables import mixed_table
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*unseen in training")
+
 
 def symbols(frame):
     return frame.astype(object).where(frame.notna(), None).to_numpy().tolist()

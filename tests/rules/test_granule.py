@@ -14,7 +14,7 @@ from tests.naive.common import fires
 from tests.strategies import samples
 from tests.tables import mixed_table
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*at radius")
+pytestmark = pytest.mark.filterwarnings("ignore:.*(at radius|unseen in training)")
 
 
 @given(samples(max_rows=90), st.none() | radii)
