@@ -7,7 +7,7 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
@@ -134,6 +134,7 @@ def number_texts(draw):
     OWN_MARKERS,
     st.booleans(),
 )
+@example(["NONE", "none", "Null", "0"], "v", None, ("none",), False)
 def test_no_number_is_misread(cells, name, decimal, missing, formatted):
     declined(Column(name, decimal=decimal, missing=missing, formatted=formatted), cells)
 

@@ -157,7 +157,7 @@ class Sql(Syntax):
     def number_text(self, cell: str) -> str:
         """Return the text that `number` needs. By its digits, a FLOAT's 7.55 stays 7.55."""
         needs_text = self.among(f"TYPEOF({cell})", self.NUMBER_TYPES, negated=True)
-        return self.case([Branch(needs_text, self.trimmed(f"CAST({cell} AS {self.TEXT})"))])
+        return self.case([Branch(needs_text, self.trimmed(self.as_text(cell)))])
 
     def stored_number(self, cell: str, text: str) -> list[Branch]:
         """Return the branch for a number whose text `number_text` spared."""
