@@ -1,6 +1,7 @@
 """Fitting in two stages: search on a sample, then weigh the rules on all rows."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -77,10 +78,11 @@ def search(model: Any, partitions: Partitions, sample: Sample) -> Any:
     if isinstance(model, ThreeWayClassifier) and sample.held_out.any():
         held_out = sample.rows.where(sample.held_out)
         others = partitions.without(held_out.numbers)
+        # The cut-offs must suit the final weights, which have seen the held-out rows too.
         return model.fit_by(
             Training(rows.X, rows.classes, rows.labels, sample.weights(rows.labels)),
-            lambda inner: weigh(search(inner, others, sample), others),
-            lambda inner: holdout(inner, held_out.X, held_out.labels),
+            lambda inner: weigh(search(inner, others, sample), partitions),
+            lambda inner: holdout(weigh(deepcopy(inner), others), held_out.X, held_out.labels),
         )
     if hasattr(model, "fit_sample") and not sample.is_whole:
         return model.fit_sample(rows.X, rows.y, sample.sizes)

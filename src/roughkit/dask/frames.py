@@ -61,7 +61,8 @@ def fit(
         drawn = draw_sample(partitions, census, plan, holds_out=defers and n_rows > plan.limit)
         fitted = search(estimator, partitions, drawn)
         if n_rows > plan.limit:
-            weigh(fitted, partitions)
+            if not drawn.held_out.any():  # else the rules were weighed before the cut-offs were set
+                weigh(fitted, partitions)
             warn(sampling_note(estimator, int((~drawn.held_out).sum()), n_rows))
     last, name = steps_of(fitted)[-1], y.name if target is None else target
     if isinstance(last, RuleClassifier) and isinstance(name, str):  # the sample's labels had none
